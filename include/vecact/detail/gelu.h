@@ -1,0 +1,100 @@
+// GELU and its tanh form (Hendrycks and Gimpel 2016).
+//
+// Both are x * F(x) for a distribution F that is symmetric about 0, so with a = |x| both equal
+//
+//   max(x, 0) - a * F(-a).
+//
+// That form never subtracts from 1, which keeps the left tail accurate. a is clamped where the tail
+// becomes exactly 0, so that an infinity never meets a zero.
+#ifndef VECACT_DETAIL_GELU_H_
+#define VECACT_DETAIL_GELU_H_
+
+#include <vecact/detail/coefficients.h>
+#include <vecact/detail/exponential.h>
+#include <vecact/detail/lanes.h>
+
+namespace vecact::detail {
+
+/// The fast tier of either form: F(-a) is the square of a chain that has a root at the clamp.
+template <class Table, class V>
+VECACT_INLINE V subtract_squared_tail(V ramp, V a) {
+  const V z = Table::square(Table::seed(a));
+  return neg_mul_add(a * z, z, ramp);
+}
+
+/// x * Phi(x), Phi being the normal distribution function.
+template <Tier kTier>
+struct Gelu {
+  template <class V>
+  VECACT_INLINE V operator()(V x) const {
+    using Table = GeluTable<typename V::Lane, kTier>;
+    const V ramp = at_least(x, V(0));
+    const V a = at_most(abs(x), V(Table::kLimit));
+    if constexpr (kTier == Tier::precise) {
+      // e^(-a^2 / 2) = 2^n * (1 + e). The tail magnifies the rounding error of a^2 to 32 ULP, so
+      // that error is put back. The error of kStep is smooth in a, and the ratio below absorbs it.
+      const V square = a * a;
+      const PowerOfTwo<V> power = nearest_power_of_two(square, -1 / Table::kStep);
+      const V r = mul_add(power.exponent, V(Table::kStep), square) + mul_sub(a, a, square);
+      const V e = Table::q(r) * r;
+
+      // a * Phi(-a) * e^(a^2 / 2) = n / (kSlope * n + a * m + 2). With n on both sides of the
+      // division, its rounding errors, which grow with a, cancel.
+      const V n = mul_add(Table::n(a), square, a);
+      if constexpr (sizeof(typename V::Lane) == sizeof(float)) {
+        const V ratio = n / mul_add(n, V(Table::kSlope), mul_add(Table::m(a), a, V(2)));
+        return neg_mul_add(mul_add(ratio, e, ratio), power.value, ramp);
+      } else {
+        // No sweep can visit every double, so buy a margin: undo the last two roundings.
+        const V excess = mul_add(n, V(Table::kSlope), Table::m(a) * a);
+        const V sum = excess + V(2);
+        const V ratio = n / sum;
+        const V missing = neg_mul_add(ratio, excess - (sum - V(2)), neg_mul_add(ratio, sum, n)) / sum;
+        return neg_mul_add(ratio + mul_add(ratio, e, mul_add(missing, e, missing)), power.value, ramp);
+      }
+    } else if constexpr (kTier == Tier::fast) {
+      return subtract_squared_tail<Table>(ramp, a);
+    } else {
+      // The headroom keeps Phi(-a) normal for as long as a * Phi(-a) is.
+      const V scaled = a * V(1.0f / (1 << Table::kHeadroom));
+      return neg_mul_add(scaled, coarse_exp2(Table::exponent(a)), ramp);
+    }
+  }
+};
+
+/// x * (1 + tanh(z / 2)) / 2 = x * sigmoid(z), with z = sqrt(8 / pi) * (x + 0.044715 x^3).
+template <Tier kTier>
+struct GeluTanh {
+  template <class V>
+  VECACT_INLINE V operator()(V x) const {
+    using Table = GeluTanhTable<typename V::Lane, kTier>;
+    const V ramp = at_least(x, V(0));
+    const V a = at_most(abs(x), V(Table::kLimit));
+    if constexpr (kTier == Tier::precise) {
+      // z is proportional to a * w, w = kShift + a^2. It reaches 90 and its absolute error is the
+      // tail's relative one, so w is carried in two parts. kShift and kStep are short numbers, which
+      // makes `rest` and the multiple of kStep exact; kStretch makes up for their rounding.
+      const V w = mul_add(a, a, V(Table::kShift));
+      const V rest = V(Table::kShift) - w;
+      const V w_low = neg_mul_add(rest, V(Table::kStretch), mul_add(a, a, rest));
+      const PowerOfTwo<V> power = nearest_power_of_two<Table::kHeadroom>(a * w, -1 / Table::kStep);
+      const V r = mul_add(a, w_low, mul_add(a, w, power.exponent * V(Table::kStep)));
+
+      // e^z = 2^-n * e^r overflows while the tail is still normal, so divide through by 2^-n:
+      // a / (1 + e^z) = a * 2^n / (2^n + e^r), all of it scaled by the headroom.
+      const V denominator = mul_add(Table::q(r), r, power.value + V(1 << Table::kHeadroom));
+      return ramp - a * power.value / denominator;
+    } else if constexpr (kTier == Tier::fast) {
+      return subtract_squared_tail<Table>(ramp, a);
+    } else {
+      // a * e^-z / (1 + e^-z), scaled by the headroom as above.
+      const V slope = mul_add(a * a, V(Table::kCubic), V(Table::kLinear));
+      const V e = coarse_exp2(mul_add(a, slope, V(Table::kHeadroom)));
+      return neg_mul_add(a * e, reciprocal(e + V(1 << Table::kHeadroom)), ramp);
+    }
+  }
+};
+
+}  // namespace vecact::detail
+
+#endif  // VECACT_DETAIL_GELU_H_

@@ -1,0 +1,71 @@
+// What the primitives and formulas in this directory ask of a vector type, and the few helpers
+// that they all share. Nothing in vecact::detail is a stable interface.
+//
+// A vector type V holds one or more lanes of V::Lane, float or double. V(c) broadcasts a lane.
+// These functions are found through V's namespace. Each rounds once and is never contracted.
+//
+//   + - * /  abs(x)
+//   mul_add(a, b, c)         a * b + c
+//   mul_sub(a, b, c)         a * b - c
+//   neg_mul_add(a, b, c)     c - a * b
+//   at_most(x, bound)        min(x, bound), and NaN where x is NaN
+//   at_least(x, bound)       max(x, bound), and NaN where x is NaN
+//   min_number(x, bound)     min(x, bound), and bound where x is NaN
+//   finite_or_zero(x)        x, and 0 where x is infinite or NaN
+//   reciprocal(x)            1 / x within 1 ULP, for x in [1, inf]; a subnormal result may be 0
+//   shift_into_exponent(x)   x's bits, moved left by the width of the fraction field
+//
+// A type whose hardware has an exponential sets V::kHasExp2 and supplies native_exp2(x), within
+// 2^-22 and 0 below the normal range.
+#ifndef VECACT_DETAIL_LANES_H_
+#define VECACT_DETAIL_LANES_H_
+
+#if defined(__CUDACC__)
+#define VECACT_INLINE __device__ __forceinline__
+#else
+#define VECACT_INLINE inline __attribute__((always_inline))
+#endif
+
+namespace vecact::detail {
+
+/// The bound that a formula must meet. The 16-bit tiers compute in float lanes.
+enum class Tier { precise, fast, f16, bf16 };
+
+template <class Lane>
+struct Format;
+
+template <>
+struct Format<float> {
+  static constexpr int kBias = 127;
+  static constexpr int kFractionBits = 23;
+  // Added to a number below 2^22, this rounds it to an integer and leaves that in the low bits.
+  static constexpr float kRounder = 0x1.8p23f;
+};
+
+template <>
+struct Format<double> {
+  static constexpr int kBias = 1023;
+  static constexpr int kFractionBits = 52;
+  static constexpr double kRounder = 0x1.8p52;
+};
+
+/// A polynomial, from its constant term up.
+template <class V, class... Higher>
+VECACT_INLINE V horner([[maybe_unused]] V x, typename V::Lane constant, Higher... higher) {
+  if constexpr (sizeof...(Higher) == 0) {
+    return V(constant);
+  } else {
+    return mul_add(horner(x, higher...), x, V(constant));
+  }
+}
+
+/// z = z * z + k for each k in turn. A step costs what one of Horner's does, and doubles the degree.
+template <class V, class... Constants>
+VECACT_INLINE V square_and_add(V z, Constants... constants) {
+  ((z = mul_add(z, z, V(constants))), ...);
+  return z;
+}
+
+}  // namespace vecact::detail
+
+#endif  // VECACT_DETAIL_LANES_H_

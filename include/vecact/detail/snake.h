@@ -1,0 +1,55 @@
+// Snake (Ziyin, Hartwig and Ueda 2020): x + g * sin^2(a * x).
+//
+// sin^2 is even and has period pi, so one reduction and one polynomial serve every argument. The
+// error bound grows with |a * x| as the argument's own rounding does, so a huge argument needs no
+// slow path: any sin^2 in [0, 1] is then close enough.
+#ifndef VECACT_DETAIL_SNAKE_H_
+#define VECACT_DETAIL_SNAKE_H_
+
+#include <vecact/detail/coefficients.h>
+#include <vecact/detail/lanes.h>
+
+namespace vecact::detail {
+
+/// The squared distance from x * frequency to the nearest integer. It stays within [0, 1/4] even if
+/// the product is huge, infinite or NaN.
+template <class V>
+VECACT_INLINE V squared_phase(V x, V frequency) {
+  const V rounder(Format<typename V::Lane>::kRounder);
+  const V phase = mul_sub(x, frequency, mul_add(x, frequency, rounder) - rounder);
+  return min_number(phase * phase, V(0.25));
+}
+
+/// sin^2(pi r) / 4 from u = r^2. With w = sin^2(pi r / 2) this is w - w^2: the doubling step costs
+/// one operation and saves two terms of the polynomial.
+template <Tier kTier, class V>
+VECACT_INLINE V quarter_sine_squared(V u) {
+  using Table = SnakeTable<typename V::Lane, kTier == Tier::precise ? kTier : Tier::fast>;
+  const V w = Table::p(u) * u;
+  return neg_mul_add(w, w, w);
+}
+
+/// The g that goes with a = alpha: 1 / alpha, and 0 at the pole.
+template <class V>
+VECACT_INLINE V snake_gain(V alpha) {
+  return finite_or_zero(V(1) / alpha);
+}
+
+template <Tier kTier>
+struct Snake {
+  template <class V>
+  VECACT_INLINE V operator()(V x, V a, V g) const {
+    const V u = squared_phase(x * a, V(SnakeTable<typename V::Lane, Tier::precise>::kInversePi));
+    const V nan_if_a_is = at_most(abs(a), V(0));  // squared_phase has dropped it.
+    return mul_add(g, mul_add(quarter_sine_squared<kTier>(u), V(4), nan_if_a_is), x);
+  }
+
+  template <class V>
+  VECACT_INLINE V operator()(V x, V alpha) const {
+    return (*this)(x, alpha, snake_gain(alpha));
+  }
+};
+
+}  // namespace vecact::detail
+
+#endif  // VECACT_DETAIL_SNAKE_H_

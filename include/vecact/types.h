@@ -1,0 +1,121 @@
+// The C++ interface's vocabulary: element types, statuses, backends and contexts.
+#ifndef VECACT_TYPES_H_
+#define VECACT_TYPES_H_
+
+#include <vecact/c_api.h>
+
+#include <cstdint>
+
+// CUDA's 16-bit types, so that pointers to them work without CUDA's headers here.
+struct __half;         // NOLINT(bugprone-reserved-identifier)
+struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier)
+
+namespace vecact {
+
+/// An IEEE binary16 number.
+struct f16 {
+  std::uint16_t bits;
+};
+
+/// A bfloat16 number: the upper half of a float.
+struct bf16 {
+  std::uint16_t bits;
+};
+
+enum class Status : vecact_status {
+  ok = VECACT_OK,
+  null_pointer = VECACT_ERROR_NULL_POINTER,
+  misaligned_pointer = VECACT_ERROR_MISALIGNED_POINTER,
+  negative_size = VECACT_ERROR_NEGATIVE_SIZE,
+  size_overflow = VECACT_ERROR_SIZE_OVERFLOW,
+  bad_stride = VECACT_ERROR_BAD_STRIDE,
+  overlap = VECACT_ERROR_OVERLAP,
+  unsupported_type = VECACT_ERROR_UNSUPPORTED_TYPE,
+  bad_context = VECACT_ERROR_BAD_CONTEXT,
+  bad_layout = VECACT_ERROR_BAD_LAYOUT,
+  unknown_model = VECACT_ERROR_UNKNOWN_MODEL,
+  unknown_backend = VECACT_ERROR_UNKNOWN_BACKEND,
+  backend_unavailable = VECACT_ERROR_BACKEND_UNAVAILABLE,
+  backend_variable = VECACT_ERROR_BACKEND_VARIABLE,
+  not_device_memory = VECACT_ERROR_NOT_DEVICE_MEMORY,
+  cuda_error = VECACT_ERROR_CUDA,
+};
+
+/// A sentence that explains a status.
+inline const char* message(Status status) noexcept {
+  return vecact_status_message(static_cast<vecact_status>(status));
+}
+
+enum class Backend : vecact_backend {
+  /// The CPU backend that the variable VECACT_BACKEND names, or else this CPU's best.
+  automatic = VECACT_BACKEND_AUTO,
+  scalar = VECACT_BACKEND_SCALAR,
+  avx2 = VECACT_BACKEND_AVX2,
+  avx512 = VECACT_BACKEND_AVX512,
+  neon = VECACT_BACKEND_NEON,
+  cuda = VECACT_BACKEND_CUDA,
+};
+
+/// Chooses between the two f32 kernels of an op. The other types have one kernel each.
+enum class Accuracy : vecact_accuracy {
+  precise = VECACT_PRECISE,  ///< Within 4 ULP.
+  fast = VECACT_FAST,        ///< Within 2^-16 * max(1, |y|).
+};
+
+/// Where and how an op runs.
+struct Context {
+  Backend backend = Backend::automatic;
+  Accuracy accuracy = Accuracy::precise;
+  /// A cudaStream_t. Null is CUDA's legacy default stream.
+  CUstream_st* stream = nullptr;
+  /// CUDA: do not ask the driver whether the GPU can reach each array.
+  bool skip_pointer_check = false;
+};
+
+namespace detail {
+
+template <vecact_type kCode, class P>
+struct ElementTraits {
+  static constexpr vecact_type kType = kCode;
+  using Parameter = P;
+};
+
+// Only these types are elements.
+template <class T>
+struct Element {};
+template <>
+struct Element<float> : ElementTraits<VECACT_F32, float> {};
+template <>
+struct Element<double> : ElementTraits<VECACT_F64, double> {};
+template <>
+struct Element<f16> : ElementTraits<VECACT_F16, float> {};
+template <>
+struct Element<bf16> : ElementTraits<VECACT_BF16, float> {};
+template <>
+struct Element<__half> : Element<f16> {};
+template <>
+struct Element<__nv_bfloat16> : Element<bf16> {};
+
+inline vecact_context to_c(const Context& context) noexcept {
+  return {sizeof(vecact_context), static_cast<vecact_backend>(context.backend),
+          static_cast<vecact_accuracy>(context.accuracy),
+          context.skip_pointer_check ? std::uint32_t{VECACT_SKIP_POINTER_CHECK} : 0U,
+          context.stream};
+}
+
+/// Calls a C function that takes the context last.
+template <class Function, class... Arguments>
+Status call(Function function, const Context& context, Arguments... arguments) noexcept {
+  const vecact_context c_context = to_c(context);
+  return static_cast<Status>(function(arguments..., &c_context));
+}
+
+}  // namespace detail
+
+/// The type of an op's parameters for elements of type T: double for double, and otherwise float.
+template <class T>
+using Parameter = typename detail::Element<T>::Parameter;
+
+}  // namespace vecact
+
+#endif  // VECACT_TYPES_H_

@@ -1,0 +1,61 @@
+# The settings that every object of the library shares. They come after the user's flags: the
+# kernels need IEEE arithmetic with no contraction, and are of no use unoptimised.
+function(vecact_library_settings target)
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/include" .)
+  set_target_properties(${target} PROPERTIES
+    CXX_STANDARD 17 CUDA_STANDARD 17 POSITION_INDEPENDENT_CODE ON
+    CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:-O3;-fno-fast-math;-ffp-contract=off;-fno-exceptions>")
+  vecact_warnings(${target})
+endfunction()
+
+add_library(vecact arrays.cc backends.cc messages.cc snake.cc unary.cc cpu/detect.cc)
+add_library(vecact::vecact ALIAS vecact)
+vecact_library_settings(vecact)
+target_include_directories(vecact INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+target_compile_definitions(vecact PRIVATE VECACT_VERSION_TEXT="${PROJECT_VERSION}")
+set_target_properties(vecact PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+# A project with no C++ compiler cannot honour a C++ feature, and does not need it.
+target_compile_features(vecact INTERFACE "$<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_17>")
+
+if(BUILD_SHARED_LIBS AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
+  # With -ffast-math on the link line, g++ adds start-up code that turns on flush-to-zero.
+  target_link_options(vecact PRIVATE -fno-fast-math "LINKER:--as-needed"
+                      "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+  set_property(TARGET vecact APPEND PROPERTY LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+endif()
+
+# Compiles the CPU kernels once more, for one backend; src/cpu/target.h explains how.
+function(vecact_add_cpu_backend backend highway_target)
+  add_library(vecact_${backend} OBJECT cpu/snake.cc cpu/unary.cc)
+  vecact_library_settings(vecact_${backend})
+  target_include_directories(vecact_${backend} SYSTEM PRIVATE "${VECACT_HIGHWAY_INCLUDE_DIR}")
+  # Renaming Highway's namespace keeps a static link apart from the program's own Highway.
+  target_compile_definitions(vecact_${backend} PRIVATE
+    VECACT_TARGET=${backend} HWY_BASELINE_TARGETS=${highway_target} hwy=vecact_hwy
+    HWY_COMPILE_ONLY_STATIC HWY_HEADER_ONLY HWY_DISABLE_PCLMUL_AES HWY_IS_DEBUG_BUILD=0)
+  string(TOUPPER ${backend} upper)
+  target_compile_definitions(vecact PRIVATE VECACT_HAVE_${upper})
+  target_sources(vecact PRIVATE $<TARGET_OBJECTS:vecact_${backend}>)
+endfunction()
+
+vecact_add_cpu_backend(scalar HWY_SCALAR)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
+  vecact_add_cpu_backend(avx2 HWY_AVX2)
+  vecact_add_cpu_backend(avx512 HWY_AVX3)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  vecact_add_cpu_backend(neon HWY_NEON_WITHOUT_AES)
+endif()
+
+if(VECACT_HAVE_CUDA)
+  # An object library, so that a parent project need not enable CUDA in order to link.
+  add_library(vecact_cuda OBJECT cuda/runtime.cc cuda/snake.cu cuda/unary.cu)
+  vecact_library_settings(vecact_cuda)
+  target_include_directories(vecact_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_definitions(vecact PRIVATE VECACT_HAVE_CUDA)
+  target_sources(vecact PRIVATE $<TARGET_OBJECTS:vecact_cuda>)
+  set_target_properties(vecact PROPERTIES CUDA_RUNTIME_LIBRARY None)
+  target_link_libraries(vecact PRIVATE CUDA::cudart_static)
+endif()

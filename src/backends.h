@@ -1,0 +1,42 @@
+// Which backends this build and this machine have, and which of them a context selects.
+#ifndef VECACT_SRC_BACKENDS_H_
+#define VECACT_SRC_BACKENDS_H_
+
+#include <vecact/c_api.h>
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "kernel_table.h"
+#include "sized_struct.h"
+
+namespace vecact {
+
+inline constexpr vecact_context kDefaultContext = VECACT_CONTEXT_INIT;
+inline constexpr vecact_backend kBackendCount = VECACT_BACKEND_CUDA + 1;
+
+/// The kernels of each backend that has been found to run, VECACT_BACKEND_AUTO included. Threads
+/// that race on a first call store the same value, and the tables are constants, so no lock is due.
+extern std::array<std::atomic<const KernelTable*>, kBackendCount> usable_kernels;
+
+/// The slow half of select_kernels: probes the machine and fills usable_kernels[backend].
+vecact_status probe_backend(vecact_backend backend);
+
+inline vecact_status select_kernels(const vecact_context& context, const KernelTable*& kernels) {
+  if (!has_usable_size(context) || static_cast<std::uint32_t>(context.accuracy) > VECACT_FAST ||
+      context.flags > VECACT_SKIP_POINTER_CHECK) {
+    return VECACT_ERROR_BAD_CONTEXT;
+  }
+  const auto index = static_cast<std::uint32_t>(context.backend);
+  if (index >= kBackendCount) return VECACT_ERROR_UNKNOWN_BACKEND;
+  kernels = usable_kernels[index].load(std::memory_order_relaxed);
+  if (__builtin_expect(kernels != nullptr, 1)) return VECACT_OK;
+  const vecact_status status = probe_backend(context.backend);
+  kernels = usable_kernels[index].load(std::memory_order_relaxed);
+  return status;
+}
+
+}  // namespace vecact
+
+#endif  // VECACT_SRC_BACKENDS_H_

@@ -1,0 +1,13 @@
+#ifndef VECACT_SRC_CPU_DETECT_H_
+#define VECACT_SRC_CPU_DETECT_H_
+
+#include <vecact/c_api.h>
+
+namespace vecact {
+
+/// The fastest backend that this CPU and its operating system can run.
+vecact_backend best_cpu_backend();
+
+}  // namespace vecact
+
+#endif  // VECACT_SRC_CPU_DETECT_H_

@@ -1,0 +1,147 @@
+// The vector type of <vecact/detail/lanes.h>, on Highway.
+#ifndef VECACT_SRC_CPU_LANES_H_
+#define VECACT_SRC_CPU_LANES_H_
+
+#include "cpu/target.h"
+
+#include <cmath>
+#include <cstddef>
+#include <type_traits>
+
+HWY_BEFORE_NAMESPACE();
+namespace vecact::VECACT_TARGET {
+
+/// kParts registers that act as one vector.
+///
+/// A formula is one long chain of dependent instructions, and a core looks too short a way ahead to
+/// overlap enough iterations. Applying each operation to every part interleaves the chains.
+template <class T, std::size_t kParts = 1>
+struct Lanes {
+  using Lane = T;
+  using Tag = hn::ScalableTag<T>;
+  static constexpr std::size_t kPartLanes = hn::MaxLanes(Tag());
+  static constexpr std::size_t kLanes = kParts * kPartLanes;
+  static constexpr bool kHasExp2 = false;
+
+  HWY_INLINE Lanes() {}  // NOLINT(modernize-use-equals-default): that would lose the target.
+  HWY_INLINE explicit Lanes(T value) {
+    for (auto& each : part) each = hn::Set(Tag(), value);
+  }
+
+  hn::Vec<Tag> part[kParts];  // NOLINT(modernize-avoid-c-arrays): std::array lacks the target.
+};
+
+// The same operations on one register.
+namespace single {
+
+inline constexpr bool kIsX86 = HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR;
+
+template <class R>
+HWY_INLINE R mul_add(R a, R b, R c) {
+#if HWY_TARGET == HWY_SCALAR
+  // Highway does not fuse here, and a CPU that needs this backend has no fused instruction. A
+  // product of floats is exact in double, which is many times faster than libm's fmaf.
+  if constexpr (std::is_same_v<hn::TFromV<R>, float>) {
+    return R(static_cast<float>(double{a.raw} * double{b.raw} + double{c.raw}));
+  } else {
+    return R(std::fma(a.raw, b.raw, c.raw));
+  }
+#else
+  return hn::MulAdd(a, b, c);
+#endif
+}
+
+template <class R>
+HWY_INLINE R mul_sub(R a, R b, R c) {
+  return HWY_NATIVE_FMA ? hn::MulSub(a, b, c) : mul_add(a, b, hn::Neg(c));
+}
+
+template <class R>
+HWY_INLINE R neg_mul_add(R a, R b, R c) {
+  return HWY_NATIVE_FMA ? hn::NegMulAdd(a, b, c) : mul_add(hn::Neg(a), b, c);
+}
+
+// Where either operand is NaN, x86's min and max return the second.
+template <class R>
+HWY_INLINE R at_most(R x, R bound) {
+  return kIsX86 ? hn::Min(bound, x) : hn::IfThenElse(hn::Lt(bound, x), bound, x);
+}
+
+template <class R>
+HWY_INLINE R at_least(R x, R bound) {
+  return kIsX86 ? hn::Max(bound, x) : hn::IfThenElse(hn::Gt(bound, x), bound, x);
+}
+
+template <class R>
+HWY_INLINE R min_number(R x, R bound) {
+  return kIsX86 ? hn::Min(x, bound) : hn::IfThenElse(hn::Lt(x, bound), x, bound);
+}
+
+template <class R>
+HWY_INLINE R reciprocal(R x) {
+  const R one = hn::Set(hn::DFromV<R>(), 1);
+  if constexpr (HWY_TARGET == HWY_AVX3) {
+    // A 14-bit estimate and one Newton step take less than a division. The residual of an infinity
+    // is NaN; any number will do in its place, since the estimate is 0.
+    const R estimate = hn::ApproximateReciprocal(x);
+    return mul_add(estimate, min_number(neg_mul_add(x, estimate, one), one), estimate);
+  } else {
+    return hn::Div(one, x);
+  }
+}
+
+template <class R>
+HWY_INLINE R shift_into_exponent(R x) {
+  const hn::DFromV<R> tag;
+  const auto bits = hn::BitCast(hn::RebindToUnsigned<decltype(tag)>(), x);
+  return hn::BitCast(tag, hn::ShiftLeft<detail::Format<hn::TFromV<R>>::kFractionBits>(bits));
+}
+
+template <class R>
+HWY_INLINE R finite_or_zero(R x) {
+  return hn::IfThenElseZero(hn::IsFinite(x), x);
+}
+
+}  // namespace single
+
+// Defines `name` on Lanes as `operation` on each part.
+#define VECACT_EACH_PART(name, operation)                                                 \
+  template <class T, std::size_t kParts, class... More>                                   \
+  HWY_INLINE Lanes<T, kParts> name(const Lanes<T, kParts>& first, const More&... more) {  \
+    Lanes<T, kParts> result;                                                              \
+    for (std::size_t k = 0; k < kParts; ++k) {                                            \
+      result.part[k] = operation(first.part[k], more.part[k]...);                         \
+    }                                                                                     \
+    return result;                                                                        \
+  }
+VECACT_EACH_PART(add, hn::Add)
+VECACT_EACH_PART(sub, hn::Sub)
+VECACT_EACH_PART(mul, hn::Mul)
+VECACT_EACH_PART(div, hn::Div)
+VECACT_EACH_PART(abs, hn::Abs)
+VECACT_EACH_PART(mul_add, single::mul_add)
+VECACT_EACH_PART(mul_sub, single::mul_sub)
+VECACT_EACH_PART(neg_mul_add, single::neg_mul_add)
+VECACT_EACH_PART(at_most, single::at_most)
+VECACT_EACH_PART(at_least, single::at_least)
+VECACT_EACH_PART(min_number, single::min_number)
+VECACT_EACH_PART(finite_or_zero, single::finite_or_zero)
+VECACT_EACH_PART(reciprocal, single::reciprocal)
+VECACT_EACH_PART(shift_into_exponent, single::shift_into_exponent)
+
+#define VECACT_OPERATOR(symbol, name)                                                            \
+  template <class T, std::size_t kParts>                                                         \
+  HWY_INLINE Lanes<T, kParts> operator symbol(const Lanes<T, kParts>& a,                         \
+                                              const Lanes<T, kParts>& b) {                       \
+    return name(a, b);                                                                           \
+  }
+VECACT_OPERATOR(+, add)
+VECACT_OPERATOR(-, sub)
+VECACT_OPERATOR(*, mul)
+VECACT_OPERATOR(/, div)
+#undef VECACT_OPERATOR
+
+}  // namespace vecact::VECACT_TARGET
+HWY_AFTER_NAMESPACE();
+
+#endif  // VECACT_SRC_CPU_LANES_H_

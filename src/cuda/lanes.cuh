@@ -1,0 +1,104 @@
+// The vector type of <vecact/detail/lanes.h> for a CUDA thread: one lane.
+//
+// Arithmetic goes through the _rn intrinsics, which the compiler never contracts or approximates.
+#ifndef VECACT_SRC_CUDA_LANES_CUH_
+#define VECACT_SRC_CUDA_LANES_CUH_
+
+#include <vecact/detail/lanes.h>
+
+namespace vecact::cuda {
+
+template <class T>
+struct Lanes {
+  using Lane = T;
+  static constexpr bool kHasExp2 = true;
+
+  VECACT_INLINE explicit Lanes(T x) : value(x) {}
+
+  T value;
+};
+
+using F32 = Lanes<float>;
+using F64 = Lanes<double>;
+
+VECACT_INLINE F32 operator+(F32 a, F32 b) { return F32(__fadd_rn(a.value, b.value)); }
+VECACT_INLINE F32 operator-(F32 a, F32 b) { return F32(__fsub_rn(a.value, b.value)); }
+VECACT_INLINE F32 operator*(F32 a, F32 b) { return F32(__fmul_rn(a.value, b.value)); }
+VECACT_INLINE F32 operator/(F32 a, F32 b) { return F32(__fdiv_rn(a.value, b.value)); }
+VECACT_INLINE F32 mul_add(F32 a, F32 b, F32 c) { return F32(__fmaf_rn(a.value, b.value, c.value)); }
+
+VECACT_INLINE F64 operator+(F64 a, F64 b) { return F64(__dadd_rn(a.value, b.value)); }
+VECACT_INLINE F64 operator-(F64 a, F64 b) { return F64(__dsub_rn(a.value, b.value)); }
+VECACT_INLINE F64 operator*(F64 a, F64 b) { return F64(__dmul_rn(a.value, b.value)); }
+VECACT_INLINE F64 operator/(F64 a, F64 b) { return F64(__ddiv_rn(a.value, b.value)); }
+VECACT_INLINE F64 mul_add(F64 a, F64 b, F64 c) { return F64(__fma_rn(a.value, b.value, c.value)); }
+
+template <class T>
+VECACT_INLINE Lanes<T> mul_sub(Lanes<T> a, Lanes<T> b, Lanes<T> c) {
+  return mul_add(a, b, Lanes<T>(-c.value));
+}
+
+template <class T>
+VECACT_INLINE Lanes<T> neg_mul_add(Lanes<T> a, Lanes<T> b, Lanes<T> c) {
+  return mul_add(Lanes<T>(-a.value), b, c);
+}
+
+template <class T>
+VECACT_INLINE Lanes<T> abs(Lanes<T> x) {
+  return Lanes<T>(::fabs(x.value));
+}
+
+template <class T>
+VECACT_INLINE Lanes<T> min_number(Lanes<T> x, Lanes<T> bound) {
+  return Lanes<T>(::fmin(x.value, bound.value));
+}
+
+template <class T>
+VECACT_INLINE Lanes<T> finite_or_zero(Lanes<T> x) {
+  return Lanes<T>(::isfinite(x.value) ? x.value : 0);
+}
+
+template <class T>
+VECACT_INLINE Lanes<T> at_most(Lanes<T> x, Lanes<T> bound) {
+  return bound.value < x.value ? bound : x;
+}
+
+template <class T>
+VECACT_INLINE Lanes<T> at_least(Lanes<T> x, Lanes<T> bound) {
+  return bound.value > x.value ? bound : x;
+}
+
+#if __CUDA_ARCH__ >= 800  // Has a min and a max that keep NaN.
+VECACT_INLINE F32 at_most(F32 x, F32 bound) {
+  asm("min.NaN.f32 %0, %0, %1;" : "+f"(x.value) : "f"(bound.value));
+  return x;
+}
+
+VECACT_INLINE F32 at_least(F32 x, F32 bound) {
+  asm("max.NaN.f32 %0, %0, %1;" : "+f"(x.value) : "f"(bound.value));
+  return x;
+}
+#endif
+
+VECACT_INLINE F32 reciprocal(F32 x) {
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x.value));
+  return x;
+}
+
+VECACT_INLINE F32 native_exp2(F32 x) {
+  asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x.value));
+  return x;
+}
+
+VECACT_INLINE F32 shift_into_exponent(F32 x) {
+  return F32(__uint_as_float(__float_as_uint(x.value) << detail::Format<float>::kFractionBits));
+}
+
+VECACT_INLINE F64 shift_into_exponent(F64 x) {
+  const auto low = static_cast<unsigned>(__double2loint(x.value));
+  return F64(__hiloint2double(static_cast<int>(low << (detail::Format<double>::kFractionBits - 32)), 0));
+}
+
+}  // namespace vecact::cuda
+
+#endif  // VECACT_SRC_CUDA_LANES_CUH_

@@ -1,0 +1,23 @@
+// What the C ABI asks of the CUDA runtime, declared without CUDA's headers. Only a build with
+// VECACT_HAVE_CUDA defines these, and only the cuda backend calls them.
+#ifndef VECACT_SRC_CUDA_RUNTIME_H_
+#define VECACT_SRC_CUDA_RUNTIME_H_
+
+#include <vecact/c_api.h>
+
+#include <initializer_list>
+
+namespace vecact::cuda {
+
+/// False if there is no GPU or no driver.
+bool has_device();
+
+/// Refuses pageable host memory, on which a kernel would fault and take the CUDA context with it.
+vecact_status check_pointers(std::initializer_list<const void*> pointers);
+
+/// Loads every kernel on the current device.
+vecact_status load_kernels();
+
+}  // namespace vecact::cuda
+
+#endif  // VECACT_SRC_CUDA_RUNTIME_H_

@@ -1,0 +1,79 @@
+// The library's text: its version, and a sentence for each status.
+#include <vecact/c_api.h>
+
+#include "cpu/detect.h"
+
+#if VECACT_HAVE_CUDA
+#define VECACT_CUDA_CHOICE " (and, through the context, cuda if there is a GPU and a driver)"
+#else
+#define VECACT_CUDA_CHOICE " (this build has no cuda)"
+#endif
+
+// Every list of choices is spelled out at compile time, so a message needs no buffer.
+#define VECACT_CHOICES(problem, vector_backends) \
+  problem "; the choices here are auto, scalar" vector_backends VECACT_CUDA_CHOICE
+#define VECACT_WITH_CHOICES(problem)                                                     \
+  for_this_cpu(VECACT_CHOICES(problem, ""), VECACT_CHOICES(problem, ", avx2"),           \
+               VECACT_CHOICES(problem, ", avx2, avx512"), VECACT_CHOICES(problem, ", neon"))
+
+namespace {
+
+const char* for_this_cpu(const char* scalar, const char* avx2, const char* avx512,
+                         const char* neon) {
+  switch (vecact::best_cpu_backend()) {
+    case VECACT_BACKEND_AVX2:
+      return avx2;
+    case VECACT_BACKEND_AVX512:
+      return avx512;
+    case VECACT_BACKEND_NEON:
+      return neon;
+    default:
+      return scalar;
+  }
+}
+
+}  // namespace
+
+const char* vecact_version() { return VECACT_VERSION_TEXT; }
+
+const char* vecact_status_message(vecact_status status) {
+  switch (status) {
+    case VECACT_OK:
+      return "success";
+    case VECACT_ERROR_NULL_POINTER:
+      return "a pointer that the call needs is null";
+    case VECACT_ERROR_MISALIGNED_POINTER:
+      return "an array's address is not a multiple of its element size";
+    case VECACT_ERROR_NEGATIVE_SIZE:
+      return "a size is negative";
+    case VECACT_ERROR_SIZE_OVERFLOW:
+      return "the sizes and strides describe an array too large to address";
+    case VECACT_ERROR_BAD_STRIDE:
+      return "a row stride is negative or shorter than a row; only an input's may be 0";
+    case VECACT_ERROR_OVERLAP:
+      return "an output overlaps another array without being exactly that input";
+    case VECACT_ERROR_UNSUPPORTED_TYPE:
+      return "the op does not take this element type";
+    case VECACT_ERROR_BAD_CONTEXT:
+      return "the context has an unknown size, accuracy or flag; start from VECACT_CONTEXT_INIT";
+    case VECACT_ERROR_BAD_LAYOUT:
+      return "the layout has an unknown size or order; start from VECACT_LAYOUT_CHANNELS_FIRST or "
+             "VECACT_LAYOUT_CHANNELS_LAST";
+    case VECACT_ERROR_UNKNOWN_MODEL:
+      return "unknown Snake model; the choices are plain, dac and log_beta";
+    case VECACT_ERROR_UNKNOWN_BACKEND:
+      return VECACT_WITH_CHOICES("unknown backend");
+    case VECACT_ERROR_BACKEND_UNAVAILABLE:
+      return VECACT_WITH_CHOICES("this machine or this build lacks the backend");
+    case VECACT_ERROR_BACKEND_VARIABLE:
+      return VECACT_WITH_CHOICES("VECACT_BACKEND names no CPU backend of this machine");
+    case VECACT_ERROR_NOT_DEVICE_MEMORY:
+      return "an array is in pageable host memory; the cuda backend needs device, managed or "
+             "pinned memory";
+    case VECACT_ERROR_CUDA:
+      return "the CUDA runtime refused the call; check the stream, the current device, earlier "
+             "CUDA errors, and that the build covers this GPU's architecture";
+    default:
+      return "unknown status";
+  }
+}

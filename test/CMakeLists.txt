@@ -1,0 +1,27 @@
+include(GoogleTest)
+
+add_executable(vecact_test
+  accuracy_test.cc arguments_test.cc backend_fixture.cc backends_test.cc cpp_api_test.cc cpu_test.cc
+  harness_test.cc main.cc prepare_snake_test.cc shapes_test.cc snake_test.cc sweep_test.cc)
+target_link_libraries(vecact_test PRIVATE vecact_test_support GTest::gmock)
+vecact_warnings(vecact_test)
+if(VECACT_HAVE_CUDA)
+  target_sources(vecact_test PRIVATE cuda_test.cc sweep_judge.cu)
+endif()
+gtest_discover_tests(vecact_test NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                     PROPERTIES TIMEOUT 600)
+
+# A CPU without AVX shows any instruction that leaked out of its backend.
+find_program(VECACT_QEMU qemu-x86_64)
+if(VECACT_QEMU AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_test(NAME WithoutAvx COMMAND "${VECACT_QEMU}" -cpu Nehalem $<TARGET_FILE:vecact_test>
+           "--gtest_filter=Backends.*:CppApi*:PrepareSnake*:*SpecialValues*:*Snake.An*")
+endif()
+
+if(VECACT_INSTALL AND NOT CMAKE_CROSSCOMPILING)
+  foreach(way installed subproject)
+    add_test(NAME Package.${way}
+             COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package/${way}.sh" "${PROJECT_BINARY_DIR}"
+                     "${VECACT_HIGHWAY_INCLUDE_DIR}")
+  endforeach()
+endif()

@@ -1,0 +1,89 @@
+// Each C++ overload reaches the right C function with its arguments in the right order.
+#include <gtest/gtest.h>
+#include <vecact/vecact.h>
+
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <string>
+#include <type_traits>
+
+#include "support/elements.h"
+#include "support/references.h"
+
+namespace vecact {
+namespace {
+
+template <class T>
+class CppApi : public ::testing::Test {
+ protected:
+  static constexpr test::Type kType = std::is_same_v<T, float>    ? test::kFloat
+                                      : std::is_same_v<T, double> ? test::kDouble
+                                      : std::is_same_v<T, f16>    ? test::kHalf
+                                                                  : test::kBrainFloat;
+
+  CppApi() {
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      const std::uint64_t bits = kType.encode(input(i));
+      std::memcpy(&x[i], &bits, sizeof(T));
+    }
+  }
+
+  static double input(std::size_t i) { return 0.25 * static_cast<double>(i + 1); }
+
+  /// Takes y[i] and clears it for the next call.
+  void expect(Status status, std::size_t i, double expected) {
+    ASSERT_EQ(status, Status::ok) << message(status);
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &y[i], sizeof(T));
+    EXPECT_NEAR(kType.decode(bits), expected, expected / 200);
+    y = {};
+  }
+
+  std::array<T, 12> x{};
+  std::array<T, 12> y{};
+};
+
+using Elements = ::testing::Types<float, double, f16, bf16>;
+TYPED_TEST_SUITE(CppApi, Elements, );
+
+TYPED_TEST(CppApi, UnaryOps) {
+  const TypeParam* in = this->x.data();
+  TypeParam* out = this->y.data();
+#define VECACT_UNARY_OP(name, Formula)                                                       \
+  this->expect(vec_##name(3, in, out), 2, test::reference::Formula::value(this->input(2)));  \
+  this->expect(vec_##name(2, 3, in, 4, out, 5, {Backend::scalar, Accuracy::fast}), 7,        \
+               test::reference::Formula::value(this->input(6)));
+#include <vecact/op_list.h>
+}
+
+TYPED_TEST(CppApi, Snake) {
+  const TypeParam* in = this->x.data();
+  TypeParam* out = this->y.data();
+  const std::array<Parameter<TypeParam>, 6> a = {0.5, 1, 1.5, 2, 2.5, 3};
+  const std::array<Parameter<TypeParam>, 3> g = {3, 5, 7};
+  const auto snake = [this](std::size_t i, double a_value, double g_value) {
+    return test::reference::Snake::value(this->input(i), a_value, g_value);
+  };
+  this->expect(vec_snake(3, 2, in, out), 2, snake(2, 2, 0.5));
+  this->expect(vec_snake(3, 0, in, out), 2, this->input(2));
+  this->expect(vec_snake(2, 3, 2, in, 4, out, 5), 7, snake(6, 2, 0.5));
+  this->expect(vec_snake(3, a.data(), in, out), 2, snake(2, 1.5, 1 / 1.5));
+  this->expect(vec_snake(2, 3, a.data(), 3, in, 4, out, 5), 6, snake(5, 2.5, 0.4));
+
+  const auto channels = [&](const Layout& layout) {
+    return vec_snake(layout, a.data(), g.data(), in, out);
+  };
+  this->expect(channels(Layout::channels_first(2, 3, 2)), 9, snake(9, 1, 5));
+  this->expect(channels(Layout::channels_last(2, 2, 3)), 8, snake(8, 1.5, 7));
+  this->expect(channels(Layout::channels_first(1, 2, 3).with_row_strides(4, 5)), 7, snake(6, 1, 5));
+}
+
+TEST(Version, MatchesTheHeader) {
+  EXPECT_EQ(vecact_version(), std::to_string(VECACT_VERSION_MAJOR) + "." +
+                                  std::to_string(VECACT_VERSION_MINOR) + "." +
+                                  std::to_string(VECACT_VERSION_PATCH));
+}
+
+}  // namespace
+}  // namespace vecact

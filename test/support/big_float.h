@@ -1,0 +1,46 @@
+// Just enough arithmetic over MPFR for a reference to be written once, for double and for this.
+#ifndef VECACT_TEST_SUPPORT_BIG_FLOAT_H_
+#define VECACT_TEST_SUPPORT_BIG_FLOAT_H_
+
+#include <mpfr.h>
+
+namespace vecact::test {
+
+class BigFloat {
+ public:
+  BigFloat(double value = 0) {  // NOLINT(google-explicit-constructor): formulas mix in literals.
+    mpfr_init2(value_, kBits);
+    mpfr_set_d(value_, value, MPFR_RNDN);
+  }
+  BigFloat(const BigFloat& other) : BigFloat() { mpfr_set(value_, other.value_, MPFR_RNDN); }
+  BigFloat& operator=(const BigFloat&) = delete;
+  ~BigFloat() { mpfr_clear(value_); }
+
+  explicit operator long double() const { return mpfr_get_ld(value_, MPFR_RNDN); }
+
+  friend BigFloat operator+(const BigFloat& a, const BigFloat& b) { return apply(mpfr_add, a, b); }
+  friend BigFloat operator*(const BigFloat& a, const BigFloat& b) { return apply(mpfr_mul, a, b); }
+  friend BigFloat operator/(const BigFloat& a, const BigFloat& b) { return apply(mpfr_div, a, b); }
+  friend BigFloat operator-(const BigFloat& x) { return apply(mpfr_neg, x); }
+  friend BigFloat acos(const BigFloat& x) { return apply(mpfr_acos, x); }
+  friend BigFloat erfc(const BigFloat& x) { return apply(mpfr_erfc, x); }
+  friend BigFloat exp(const BigFloat& x) { return apply(mpfr_exp, x); }
+  friend BigFloat sin(const BigFloat& x) { return apply(mpfr_sin, x); }
+  friend BigFloat sqrt(const BigFloat& x) { return apply(mpfr_sqrt, x); }
+
+ private:
+  static constexpr mpfr_prec_t kBits = 128;  // A product of two doubles is exact.
+
+  template <class Function, class... Operands>
+  static BigFloat apply(Function function, const Operands&... operands) {
+    BigFloat result;
+    function(result.value_, operands.value_..., MPFR_RNDN);
+    return result;
+  }
+
+  mpfr_t value_;
+};
+
+}  // namespace vecact::test
+
+#endif  // VECACT_TEST_SUPPORT_BIG_FLOAT_H_

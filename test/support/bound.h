@@ -1,0 +1,75 @@
+// The accuracy contract as one comparison, which runs on the host and on a GPU.
+#ifndef VECACT_TEST_SUPPORT_BOUND_H_
+#define VECACT_TEST_SUPPORT_BOUND_H_
+
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+
+#ifdef __CUDACC__
+#define VECACT_HOST_DEVICE __host__ __device__
+#else
+#define VECACT_HOST_DEVICE
+#endif
+
+namespace vecact::test {
+
+/// allowed error = ulps * ULP(truth) + absolute * max(1, |truth|) + per_input * |x|
+struct Bound {
+  double ulps = 0;
+  double absolute = 0;
+  double per_input = 0;
+
+  // The range that results must stay in.
+  double lowest = -HUGE_VAL;
+  double highest = HUGE_VAL;
+
+  // The output type.
+  double epsilon = 0;
+  double smallest_normal = 0;
+  double largest = 0;
+  /// Below this, a result may be off by this much.
+  double negligible = 0;
+};
+
+/// The largest power of two that does not exceed a finite magnitude; 0 for a subnormal.
+VECACT_HOST_DEVICE inline double binade(double magnitude) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, &magnitude, sizeof(bits));
+  bits &= std::uint64_t{0x7ff} << 52;
+  std::memcpy(&magnitude, &bits, sizeof(bits));
+  return magnitude;
+}
+
+inline long double binade(long double magnitude) {
+  return magnitude == 0 ? 0 : std::ldexp(1.0L, std::ilogb(magnitude));
+}
+
+template <class Real>
+VECACT_HOST_DEVICE Real larger(Real a, Real b) {
+  return a > b ? a : b;
+}
+
+/// The error as a share of what is allowed: up to 1 passes. A wrong NaN or infinity gives infinity.
+template <class Real>
+VECACT_HOST_DEVICE Real error_share(const Bound& bound, Real x, Real result, Real truth) {
+  const Real wrong = HUGE_VAL;
+  if (std::isnan(truth) || std::isnan(result)) {
+    return std::isnan(truth) && std::isnan(result) ? 0 : wrong;
+  }
+  if (result == truth) return 0;
+  if (std::isinf(x) || result < bound.lowest || result > bound.highest) return wrong;
+
+  const Real size = std::fabs(truth);
+  const Real allowed = bound.ulps * larger<Real>(binade(size), bound.smallest_normal) * bound.epsilon +
+                       bound.absolute * larger<Real>(1, size) + bound.per_input * std::fabs(x);
+  if (std::isinf(result)) {
+    return (result > 0 ? truth : -truth) + allowed > bound.largest ? 0 : wrong;
+  }
+  const Real error = std::fabs(result - truth);
+  return size < bound.negligible && error <= bound.negligible ? 0 : error / allowed;
+}
+
+}  // namespace vecact::test
+
+#endif  // VECACT_TEST_SUPPORT_BOUND_H_

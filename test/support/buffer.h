@@ -1,0 +1,50 @@
+// An array that a backend can use, and that the host can fill and read.
+#ifndef VECACT_TEST_SUPPORT_BUFFER_H_
+#define VECACT_TEST_SUPPORT_BUFFER_H_
+
+#include <vecact/c_api.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "support/elements.h"
+
+namespace vecact::test {
+
+using Bits = std::vector<std::uint64_t>;
+
+Bits encode_all(const Type& type, const std::vector<double>& values);
+
+/// Device memory for the cuda backend, and host memory for the others. Aligned to 256 bytes.
+class Buffer {
+ public:
+  Buffer(vecact_backend backend, const Type& type, std::size_t count);
+  Buffer(vecact_backend backend, const Type& type, const Bits& contents);
+
+  /// The address of an element, for the backend.
+  [[nodiscard]] void* at(std::int64_t index = 0) const {
+    return memory_.get() + index * static_cast<std::int64_t>(element_size_);
+  }
+
+  void write(const Bits& contents, std::int64_t first = 0);
+  /// Fills the whole buffer with repetitions of `pattern`.
+  void tile(const Bits& pattern);
+
+  /// Waits for the default stream.
+  [[nodiscard]] Bits read(std::int64_t first, std::size_t count) const;
+  [[nodiscard]] Bits read() const { return read(0, count_); }
+
+ private:
+  void copy(void* to, const void* from, std::size_t count) const;
+
+  bool on_device_;
+  std::size_t element_size_;
+  std::size_t count_;
+  std::unique_ptr<std::byte, void (*)(void*)> memory_;
+};
+
+}  // namespace vecact::test
+
+#endif  // VECACT_TEST_SUPPORT_BUFFER_H_

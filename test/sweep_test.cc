@@ -1,0 +1,169 @@
+// The f32 sweep. Each reference value is computed once, for both tiers on every backend.
+#include <gflags/gflags.h>
+#include <glog/logging.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "backend_fixture.h"
+#include "sweep_judge.h"
+
+DEFINE_uint64(sweep_stride, 509, "Take every nth f32 bit pattern; 1 takes all 2^32");
+DEFINE_validator(sweep_stride, [](const char*, std::uint64_t n) { return n >= 1 && n >> 32 == 0; });
+DEFINE_string(sweep_backend, "", "Sweep only this backend");
+
+namespace vecact::test {
+namespace {
+
+constexpr std::uint64_t kChunk = 1 << 18;
+
+class HostJudge : public Judge {
+ public:
+  void load(const std::vector<float>& x, const std::vector<double>& truth) override {
+    x_ = &x;
+    truth_ = &truth;
+  }
+
+  Verdict judge(const SweptKernel& kernel, const Bound& bound) override {
+    y_.assign(x_->size(), -12345);
+    kernel(static_cast<std::int64_t>(y_.size()), x_->data(), y_.data(), nullptr);
+    Verdict worst;
+    for (std::size_t i = 0; i < y_.size(); ++i) {
+      const auto share = error_share<double>(bound, (*x_)[i], y_[i], (*truth_)[i]);
+      if (share > worst.share) worst = {share, i};
+    }
+    return worst;
+  }
+
+ private:
+  const std::vector<float>* x_ = nullptr;
+  const std::vector<double>* truth_ = nullptr;
+  std::vector<float> y_;
+};
+
+/// One kernel under test, and the worst that it has done so far.
+struct Entrant {
+  vecact_backend backend;
+  Variant variant;
+  Worst worst;
+};
+
+std::vector<Entrant> find_entrants() {
+  std::vector<Entrant> entrants;
+  for (const vecact_backend backend : {VECACT_ALL_BACKENDS}) {
+    const char* name = vecact_backend_name(backend);
+    if (!is_usable(backend) || !(FLAGS_sweep_backend.empty() || FLAGS_sweep_backend == name)) {
+      std::printf("%-7s skipped\n", name);
+      continue;
+    }
+    entrants.push_back({backend, kVariants[0], {}});
+    entrants.push_back({backend, kVariants[1], {}});
+  }
+  return entrants;
+}
+
+/// One thread's share: takes chunks from `next` until none is left.
+std::vector<Entrant> sweep_chunks(const Op& op, std::vector<Entrant> entrants,
+                                  std::atomic<std::uint64_t>& next) {
+  const std::uint64_t total = UINT32_MAX / FLAGS_sweep_stride + 1;
+  HostJudge host;
+  std::unique_ptr<Judge> device;
+#if VECACT_HAVE_CUDA
+  if (entrants.back().backend == VECACT_BACKEND_CUDA) device = make_device_judge(kChunk);
+#endif
+  std::vector<float> x;
+  std::vector<double> truth;
+  for (std::uint64_t first = 0; (first = next.fetch_add(kChunk)) < total;) {
+    x.resize(std::min(kChunk, total - first));
+    truth.resize(x.size());
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      const auto bits = static_cast<std::uint32_t>((first + i) * FLAGS_sweep_stride);
+      std::memcpy(&x[i], &bits, sizeof(bits));
+      truth[i] = op.truth(x[i]);
+    }
+    host.load(x, truth);
+    if (device) device->load(x, truth);
+    for (Entrant& entrant : entrants) {
+      const auto kernel = [&](std::int64_t n, const float* from, float* to, CUstream_st* stream) {
+        vecact_context context = make_context(entrant.backend, entrant.variant.accuracy);
+        context.stream = stream;
+        CHECK_EQ(op.flat(VECACT_F32, n, from, to, &context), VECACT_OK);
+      };
+      Judge& judge = entrant.backend == VECACT_BACKEND_CUDA ? *device : host;
+      const Verdict verdict = judge.judge(kernel, op.bound(entrant.variant));
+      entrant.worst.update({verdict.share, x[verdict.index]});
+    }
+  }
+  return entrants;
+}
+
+std::size_t usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? static_cast<std::size_t>(CPU_COUNT(&cores)) : 1;
+}
+
+/// Snake where its bound is tightest: g * a is large, and a * x and a / pi are both rounded.
+Op steep_snake(const char* name, float a, float g) {
+  const auto flat = [=](vecact_type type, std::int64_t n, const void* x, void* y,
+                        const vecact_context* context) {
+    // Each thread keeps the parameters on the host and, once it needs them, on the device.
+    thread_local std::unique_ptr<Buffer> on_device;
+    const std::array<float, 2> on_host = {a, g};
+    const float* parameters = on_host.data();
+    if (context->backend == VECACT_BACKEND_CUDA) {
+      if (!on_device) on_device = std::make_unique<Buffer>(VECACT_BACKEND_CUDA, kFloat, encode_all(kFloat, {a, g}));
+      parameters = static_cast<const float*>(on_device->at());
+    }
+    const vecact_layout layout = VECACT_LAYOUT_CHANNELS_FIRST(1, 1, n);
+    return vecact_snake_channels(type, &layout, parameters, parameters + 1, x, y, context);
+  };
+  return {snake_specification(a, g), name, flat, nullptr};
+}
+
+std::vector<Op> swept_ops() {
+  std::vector<Op> ops = all_ops();
+  ops.push_back(steep_snake("snake_steep", 0x1.947b36p+1F, 0x1.02p20F));
+  return ops;
+}
+
+class Sweep : public ::testing::TestWithParam<Op> {};
+
+TEST_P(Sweep, StaysWithinItsBound) {
+  const Op& op = GetParam();
+  const std::vector<Entrant> blank = find_entrants();
+  ASSERT_FALSE(blank.empty()) << "--sweep_backend names no backend that can run here";
+  std::vector<Entrant> entrants = blank;
+  std::atomic<std::uint64_t> next = 0;
+  std::mutex mutex;
+  std::vector<std::thread> threads(usable_cores());
+  for (std::thread& thread : threads) {
+    thread = std::thread([&] {
+      const std::vector<Entrant> own = sweep_chunks(op, blank, next);
+      const std::lock_guard<std::mutex> lock(mutex);
+      for (std::size_t i = 0; i < own.size(); ++i) entrants[i].worst.update(own[i].worst);
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+
+  for (const auto& [backend, variant, worst] : entrants) {
+    std::printf("%-7s %-12s %-12s %.4f of the bound at %.9g\n", vecact_backend_name(backend),
+                op.name.c_str(), variant.name, worst.share, worst.x);
+    EXPECT_TRUE(within_bound(worst)) << vecact_backend_name(backend) << " " << variant.name;
+    EXPECT_GT(worst.share, 0) << "nothing was compared";
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Of, Sweep, ::testing::ValuesIn(swept_ops()),
+                         [](const auto& test) { return test.param.name; });
+
+}  // namespace
+}  // namespace vecact::test

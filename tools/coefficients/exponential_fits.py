@@ -1,0 +1,158 @@
+"""Tables for the formulas that are built on an exponential: the precise and 16-bit tiers."""
+
+from collections.abc import Sequence
+
+from header import F32, Format, table
+from minimax import Fit, Real, fit_polynomial, horner, least_squares_step, minimax, nodes, round_to
+from mpmath import mp
+
+# gelu_tanh(x) = x * sigmoid(CUBIC * x * (SHIFT + x^2)).
+SHIFT = 1 / mp.mpf("0.044715")
+CUBIC = 2 * mp.sqrt(2 / mp.pi) / SHIFT
+
+
+def fit_exponential(rate: Real, reach: Real, degree: int, bits: int) -> Fit:
+    """q such that 1 + r * q(r) approximates exp(rate * r), relatively, for |r| <= reach."""
+    return fit_polynomial(
+        lambda r: mp.expm1(rate * r) / r,
+        lambda r: abs(r) * mp.exp(-rate * r),
+        degree - 1,
+        nodes(-reach, reach),
+        bits,
+    )
+
+
+def exp2_table(tier: str) -> str:
+    fit = fit_exponential(mp.ln2, mp.mpf(0.5), 4, F32.bits)
+    return table("Exp2Table", F32, tier, fit.worst_error, [F32.polynomial("q", fit.coefficients)])
+
+
+def sigmoid_table(lane: Format, degree: int) -> str:
+    fit = fit_exponential(-mp.one, mp.ln2 / 2, degree, lane.bits)
+    members = [
+        lane.constant("kLog2E", 1 / mp.ln2),
+        lane.constant("kLn2High", mp.ln2),
+        lane.constant("kLn2Low", mp.ln2 - round_to(lane.bits, mp.ln2)),
+        lane.constant("kLowest", -(lane.bias + 1) * mp.ln2),
+        lane.constant("kHighest", lane.bits),
+        lane.polynomial("q", fit.coefficients),
+    ]
+    return table("SigmoidTable", lane, "precise", fit.worst_error, members)
+
+
+def fit_mills_ratio(step: Real, limit: Real, degree: int, bits: int) -> Fit:
+    """Fits a * Phi(-a) * 2^(a^2 / step) as n / (c * n + m), relatively.
+
+    c comes first; n = a + a^2 * (the next `degree` coefficients) and m = 2 + a * (the rest).
+    """
+    xs = [limit * t * t for t in nodes(0, 1, 100)]
+    targets = {a: a * mp.ncdf(-a) * mp.power(2, a * a / step) for a in xs}
+
+    # The start: n - target * d is linear in n and d, so fit that, weighted by the previous d.
+    def multiplied_out(k: Sequence[Real], a: Real) -> tuple[Real, list[Real]]:
+        gradient = [a ** (i + 2) / targets[a] for i in range(degree)]
+        gradient += [-(a ** (i + 1)) for i in range(degree + 1)]
+        return a / targets[a] - 2 + mp.fdot(k, gradient), gradient
+
+    start = [mp.zero] * (2 * degree + 1)
+    weights = [(1 + a / 3) ** (-2 * degree) for a in xs]
+    for _ in range(6):
+        start = least_squares_step(multiplied_out, start, xs, weights, range(len(start)))
+        weights = [horner([2, *start[degree:]], a) ** -2 for a in xs]
+    numerator, denominator = [1, *start[:degree]], start[degree:]
+    slope = round_to(bits, denominator[-1] / numerator[-1])
+
+    def model(k: Sequence[Real], a: Real) -> tuple[Real, list[Real]]:
+        n = a + a * a * horner(k[1 : degree + 1], a)
+        d = k[0] * n + 2 + a * horner(k[degree + 1 :], a)
+        scale = 1 / (targets[a] * d * d)
+        gradient = [-n * n] + [(d - k[0] * n) * a ** (i + 2) for i in range(degree)]
+        gradient += [-n * a ** (i + 1) for i in range(degree - 1)]
+        return n / (d * targets[a]) - 1, [scale * g for g in gradient]
+
+    rest = [denominator[i] - slope * numerator[i] for i in range(degree - 1)]
+    return minimax(model, [slope, *numerator[1:], *rest], xs, bits)
+
+
+def gelu_table(lane: Format, exp_degree: int, ratio_degree: int) -> str:
+    step = round_to(lane.bits, 2 * mp.ln2)
+    limit = mp.sqrt(lane.bias * step)
+    exponential = fit_exponential(-mp.ln2 / step, step / 2, exp_degree, lane.bits)
+    ratio = fit_mills_ratio(step, limit, ratio_degree, lane.bits)
+    members = [
+        lane.constant("kLimit", limit),
+        lane.constant("kStep", step),
+        lane.constant("kSlope", ratio.coefficients[0]),
+        lane.polynomial("q", exponential.coefficients),
+        lane.polynomial("n", ratio.coefficients[1 : ratio_degree + 1]),
+        lane.polynomial("m", ratio.coefficients[ratio_degree + 1 :]),
+    ]
+    return table("GeluTable", lane, "precise", exponential.worst_error + ratio.worst_error, members)
+
+
+def cubic_limit(exponent: Real) -> Real:
+    """The a at which gelu_tanh's exponential reaches 2^-exponent."""
+    return mp.findroot(lambda a: CUBIC * a * (SHIFT + a * a) - exponent * mp.ln2, 15)
+
+
+def gelu_tanh_table(lane: Format, degree: int, headroom: int, search: int) -> str:
+    """The argument is a * (shift + (1 + stretch) * a^2) / step, in powers of two.
+
+    step and shift must be short numbers. Of the 2 * search steps nearest the true one, this takes
+    the one whose shift is closest to being short; stretch takes up the rest.
+    """
+    limit = cubic_limit(lane.bias + headroom)
+    true_step = mp.ln2 / CUBIC
+    step_unit = mp.ldexp(1, mp.mag(true_step) - lane.bits + lane.exponent_bits)
+    shift_unit = mp.ldexp(1, mp.mag(SHIFT + limit**2) - lane.bits)
+
+    def shift_in_units(step: Real) -> Real:
+        return SHIFT * step / true_step / shift_unit
+
+    nearest = mp.nint(true_step / step_unit)
+    steps = ((nearest + i) * step_unit for i in range(-search, search))
+    step = min(steps, key=lambda s: abs(shift_in_units(s) - mp.nint(shift_in_units(s))))
+    shift = mp.nint(shift_in_units(step)) * shift_unit
+    shift_error = SHIFT * step / true_step - shift
+    stretch = step / true_step - 1 + shift_error / (limit * 0.87) ** 2
+    reach = step / 2 + abs(stretch) * limit**3
+    fit = fit_exponential(mp.ln2 / step, reach, degree, lane.bits)
+    members = [
+        f"static constexpr int kHeadroom = {headroom};",
+        lane.constant("kLimit", limit),
+        lane.constant("kStep", step),
+        lane.constant("kShift", shift),
+        lane.constant("kStretch", stretch),
+        lane.polynomial("q", [mp.ldexp(c, headroom) for c in fit.coefficients]),
+    ]
+    argument_error = abs(shift_error) * limit * CUBIC / 3
+    return table("GeluTanhTable", lane, "precise", fit.worst_error + argument_error, members)
+
+
+def gelu_16_bit_table(tier: str, limit: Real, degree: int, headroom: int) -> str:
+    """log2(Phi(-a)) + headroom as one polynomial; at `limit` the result rounds to zero."""
+    # A subnormal f16 result has fewer bits to get right.
+    floor = mp.ldexp(1, -14) if tier == "f16" else 0
+    fit = fit_polynomial(
+        lambda a: mp.log(mp.ncdf(-a), 2) + headroom,
+        lambda a: mp.ln2 * (1 if a < 1 else a * mp.ncdf(-a) / max(a * mp.ncdf(-a), floor)),
+        degree,
+        nodes(0, limit),
+        F32.bits,
+    )
+    members = [
+        f"static constexpr int kHeadroom = {headroom};",
+        F32.constant("kLimit", limit),
+        F32.polynomial("exponent", fit.coefficients),
+    ]
+    return table("GeluTable", F32, tier, fit.worst_error, members)
+
+
+def gelu_tanh_16_bit_table(tier: str, headroom: int) -> str:
+    members = [
+        f"static constexpr int kHeadroom = {headroom};",
+        F32.constant("kLimit", cubic_limit(F32.bias + headroom)),
+        F32.constant("kLinear", -CUBIC * SHIFT / mp.ln2),
+        F32.constant("kCubic", -CUBIC / mp.ln2),
+    ]
+    return table("GeluTanhTable", F32, tier, mp.ldexp(1, -F32.bits), members)
