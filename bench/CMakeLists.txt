@@ -1,0 +1,12 @@
+add_executable(vecact_bench main.cc options.cc report.cc timing.cc workload.cc)
+target_include_directories(vecact_bench PRIVATE .)
+target_link_libraries(vecact_bench PRIVATE vecact_test_support benchmark::benchmark ${CMAKE_DL_LIBS})
+vecact_warnings(vecact_bench)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
+  add_subdirectory(peers)
+endif()
+
+if(with_tests)
+  add_test(NAME Bench COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/test.sh" $<TARGET_FILE:vecact_bench>)
+endif()

@@ -1,0 +1,99 @@
+// vecact_bench: speed and worst error of each op, beside a copy and beside other libraries.
+#include <glog/logging.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <vector>
+
+#include "options.h"
+#include "report.h"
+#include "timing.h"
+#include "workload.h"
+
+namespace vecact::bench {
+namespace {
+
+enum Outcome { kMeasured = 0, kOutOfBound = 1, kSkipped = 2, kCrashed = 3 };
+
+std::vector<Result> measure(const Options& options, vecact_backend backend, Workload&& workload) {
+  const std::vector<Contender> contenders = workload.contenders(options.peers);
+  std::vector<Result> results;
+  for (const Contender& contender : contenders) {
+    results.push_back({contender.name, contender.role, 0, {}});
+    if (contender.role != Role::copy) results.back().error = workload.measure_error(contender);
+  }
+  const std::vector<double> seconds = time_interleaved(options, backend, contenders);
+  for (std::size_t i = 0; i < results.size(); ++i) results[i].seconds = seconds[i];
+  return results;
+}
+
+Outcome run_backend(const Options& options, vecact_backend backend) {
+  const vecact_context context = test::make_context(backend, VECACT_PRECISE);
+  if (const vecact_status status = vecact_resolve_backend(&context, &backend); status != VECACT_OK) {
+    Report::skip(options, backend, vecact_status_message(status));
+    return kSkipped;
+  }
+  Outcome outcome = kMeasured;
+  Report report(options, backend);
+  for (const test::Op* op : options.ops) {
+    for (const test::Type& type : options.types) {
+      for (const Shape& shape : options.shapes) {
+        const std::vector<Result> results =
+            measure(options, backend, Workload(options, backend, *op, type, shape));
+        for (const Result& result : results) {
+          if (result.role == Role::vecact && result.error->share_of_bound > 1) outcome = kOutOfBound;
+        }
+        report.add(*op, type, shape, results);
+      }
+    }
+  }
+  return outcome;
+}
+
+// oneDNN can be limited to an instruction set only once in a process.
+Outcome run_backend_in_child(const Options& options, vecact_backend backend) {
+  std::fflush(stdout);
+  const pid_t child = fork();
+  PCHECK(child >= 0);
+  if (child == 0) std::exit(run_backend(options, backend));  // NOLINT(concurrency-mt-unsafe)
+  int status = 0;
+  PCHECK(waitpid(child, &status, 0) == child);
+  return WIFEXITED(status) ? static_cast<Outcome>(WEXITSTATUS(status)) : kCrashed;
+}
+
+int run(const Options& options) {
+  bool measured = false;
+  bool failed = false;
+  const char* separator = "[";
+  for (const vecact_backend backend : options.backends) {
+    if (options.json) std::printf("%s\n", separator);
+    separator = ",";
+    const Outcome outcome = options.backends.size() == 1 ? run_backend(options, backend)
+                                                         : run_backend_in_child(options, backend);
+    measured |= outcome != kSkipped;
+    failed |= outcome != kSkipped && outcome != kMeasured;
+  }
+  if (options.json) std::printf("\n]\n");
+  if (failed) std::fprintf(stderr, "vecact_bench: a kernel broke its bound, or a run did not finish\n");
+  if (!measured) std::fprintf(stderr, "vecact_bench: no chosen backend can run here\n");
+  return measured && !failed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+}  // namespace
+}  // namespace vecact::bench
+
+int main(int argc, char** argv) {
+  FLAGS_logtostderr = true;
+  google::InitGoogleLogging(argv[0]);
+  // For oneDNN. Its OpenMP runtime reads this when a peer module first loads it.
+  setenv("OMP_NUM_THREADS", "1", 1);  // NOLINT(concurrency-mt-unsafe)
+  try {
+    return vecact::bench::run(vecact::bench::parse_options(argc, argv));
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "vecact_bench: %s\n", error.what());
+    return EXIT_FAILURE;
+  }
+}

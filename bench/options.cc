@@ -1,0 +1,129 @@
+#include "options.h"
+
+#include <gflags/gflags.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <regex>
+#include <sstream>
+#include <stdexcept>
+
+DEFINE_string(op, "all", "Ops, separated by commas, or all");
+DEFINE_string(type, "f32", "f32, f64, f16, bf16, several of them, or all");
+DEFINE_string(backend, "auto", "Backends, separated by commas, or all");
+DEFINE_string(shape, "16384",
+              "Shapes, separated by commas: TIME, CHANNELSxTIME or BATCHxCHANNELSxTIME, each with "
+              "':last' to store channels last; or a model's Snake layers: dac, snac, kokoro");
+DEFINE_double(deviation, 2, "Inputs are normal(0, deviation)");
+DEFINE_int32(offset, 0, "Start x and y this many elements after an aligned address");
+DEFINE_double(seconds, 0.005, "The least time of one measurement");
+DEFINE_int32(rounds, 15, "Measurements of each contender, interleaved; the median is reported");
+DEFINE_bool(peers, true, "Also time the installed peers (f32 on avx2 and avx512)");
+DEFINE_bool(brief, false, "Of the peers, print only the fastest");
+DEFINE_bool(json, false, "Print JSON rather than a table");
+
+namespace vecact::bench {
+namespace {
+
+std::vector<std::string> split(const std::string& flag, const std::string& list) {
+  std::vector<std::string> items;
+  std::istringstream stream(list);
+  for (std::string item; std::getline(stream, item, ',');) items.push_back(item);
+  if (items.empty()) throw std::invalid_argument("--" + flag + " is empty");
+  return items;
+}
+
+/// The choices that a flag's list names.
+template <class T, class NameOf>
+std::vector<T> choose(const std::string& flag, const std::string& list, const std::vector<T>& choices,
+                      const NameOf& name_of) {
+  if (list == "all") return choices;
+  std::vector<T> chosen;
+  for (const std::string& name : split(flag, list)) {
+    const auto found = std::find_if(choices.begin(), choices.end(),
+                                    [&](const T& choice) { return name == name_of(choice); });
+    if (found == choices.end()) {
+      std::ostringstream message;
+      message << "--" << flag << " has no '" << name << "'; the choices are all";
+      for (const T& choice : choices) message << ", " << name_of(choice);
+      throw std::invalid_argument(message.str());
+    }
+    chosen.push_back(*found);
+  }
+  return chosen;
+}
+
+// Only names are checked here: resolving cuda would start its runtime, which cannot survive a fork.
+std::vector<vecact_backend> parse_backends(const std::string& list) {
+  std::vector<vecact_backend> backends;
+  const std::string names = list == "all" ? "scalar,avx2,avx512,neon,cuda" : list;
+  for (const std::string& name : split("backend", names)) {
+    const vecact_status status = vecact_backend_from_name(name.c_str(), &backends.emplace_back());
+    if (status != VECACT_OK) {
+      throw std::invalid_argument("--backend=" + name + ": " + vecact_status_message(status));
+    }
+  }
+  return backends;
+}
+
+void parse_shapes(const std::string& list, std::vector<Shape>& shapes) {  // NOLINT(misc-no-recursion)
+  static const std::map<std::string, std::string> kModels = {
+      {"dac", "1536x86,768x688,384x5504,192x22016,96x44032"},    // The 44 kHz decoder, 1 s.
+      {"snac", "1024x16,512x128,256x1024,128x4096,64x8192"},  // 24 kHz, one streaming chunk.
+      {"kokoro", "256x800,128x4801"}};                            // 1 s.
+  const std::string number = "([1-9][0-9]{0,10})";
+  const std::regex pattern("(?:(?:" + number + "x)?" + number + "x)?" + number + "(:last)?");
+  for (const std::string& text : split("shape", list)) {
+    std::smatch match;
+    if (kModels.count(text) != 0) {
+      parse_shapes(kModels.at(text), shapes);
+    } else if (std::regex_match(text, match, pattern)) {
+      const auto size = [&](std::size_t i) { return match[i].matched ? std::stoll(match[i]) : 1; };
+      if (static_cast<double>(size(1)) * static_cast<double>(size(2)) * static_cast<double>(size(3)) > 0x1p32) {
+        throw std::invalid_argument("--shape=" + text + " has more than 2^32 elements");
+      }
+      shapes.push_back({size(1), size(2), size(3), match[4].matched});
+    } else {
+      throw std::invalid_argument("--shape has no '" + text +
+                                  "'; try 16384, 96x44032, 2x96x688:last, dac, snac or kokoro");
+    }
+  }
+}
+
+}  // namespace
+
+std::string Shape::name() const {
+  std::string text = std::to_string(time) + (channels_last ? ":last" : "");
+  if (channels > 1 || batch > 1) text = std::to_string(channels) + "x" + text;
+  return batch > 1 ? std::to_string(batch) + "x" + text : text;
+}
+
+Options parse_options(int argc, char** argv) {
+  gflags::SetUsageMessage("speed and worst error of vecact and its peers; see --helpon=options");
+  gflags::ParseCommandLineFlags(&argc, &argv, true);
+  if (argc > 1) throw std::invalid_argument(std::string("unexpected argument '") + argv[1] + "'");
+  const auto is_positive = [](double value) { return std::isfinite(value) && value > 0; };
+  if (FLAGS_rounds < 1 || !is_positive(FLAGS_seconds) || !is_positive(FLAGS_deviation) || FLAGS_offset < 0) {
+    throw std::invalid_argument(
+        "--rounds, --seconds and --deviation must be positive, and --offset must not be negative");
+  }
+  std::vector<const test::Op*> ops;
+  for (const test::Op& op : test::all_ops()) ops.push_back(&op);
+  const std::vector<test::Type> types = {test::kFloat, test::kDouble, test::kHalf, test::kBrainFloat};
+  std::vector<Shape> shapes;
+  parse_shapes(FLAGS_shape, shapes);
+  return {choose("op", FLAGS_op, ops, [](const test::Op* op) { return op->name; }),
+          choose("type", FLAGS_type, types, [](const test::Type& type) { return type.name; }),
+          parse_backends(FLAGS_backend),
+          shapes,
+          FLAGS_deviation,
+          FLAGS_offset,
+          FLAGS_seconds,
+          FLAGS_rounds,
+          FLAGS_peers,
+          FLAGS_brief,
+          FLAGS_json};
+}
+
+}  // namespace vecact::bench

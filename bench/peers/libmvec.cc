@@ -1,0 +1,22 @@
+// glibc's vector math library.
+#include "peers/composed.h"
+
+using namespace vecact::bench;
+
+#ifdef __AVX512F__
+#define VECTOR_SYMBOL(name) __asm__("_ZGVeN16v_" #name)
+#else
+#define VECTOR_SYMBOL(name) __asm__("_ZGVdN8v_" #name)
+#endif
+
+Vector vector_exp(Vector x) VECTOR_SYMBOL(expf);
+Vector vector_erf(Vector x) VECTOR_SYMBOL(erff);
+Vector vector_sin(Vector x) VECTOR_SYMBOL(sinf);
+
+void vecact_add_peers(const PeerProblem& problem, std::vector<Peer>& peers) {
+  add_with_exp("libmvec", problem, peers, [](Vector x) { return vector_exp(x); });
+  add_with_sin("libmvec", problem, peers, [](Vector x) { return vector_sin(x); });
+#if __GLIBC_PREREQ(2, 35)
+  add_with_erf("libmvec", problem, peers, [](Vector x) { return vector_erf(x); });
+#endif
+}

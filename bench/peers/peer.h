@@ -1,0 +1,41 @@
+// What a peer module gives vecact_bench.
+//
+// Each peer is built once per instruction set, as a module of its own. Linked into one program,
+// the two builds of a header-only library would share their inline functions.
+#ifndef VECACT_BENCH_PEERS_PEER_H_
+#define VECACT_BENCH_PEERS_PEER_H_
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace vecact::bench {
+
+/// An f32 call on dense rows.
+struct PeerProblem {
+  std::string op;
+  std::int64_t rows;
+  std::int64_t cols;
+  const float* x;
+  float* y;
+
+  // Snake. With channels last they are the columns; otherwise row r is channel r % channels.
+  bool channels_last;
+  std::int64_t channels;
+  const float* a;
+  const float* g;
+};
+
+struct Peer {
+  std::string name;
+  std::function<void()> run;
+};
+
+}  // namespace vecact::bench
+
+/// Appends what the module has for this problem, if anything.
+extern "C" __attribute__((visibility("default"))) void vecact_add_peers(
+    const vecact::bench::PeerProblem& problem, std::vector<vecact::bench::Peer>& peers);
+
+#endif  // VECACT_BENCH_PEERS_PEER_H_

@@ -1,0 +1,41 @@
+// Results as a table or as JSON, on standard output.
+#ifndef VECACT_BENCH_REPORT_H_
+#define VECACT_BENCH_REPORT_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "options.h"
+#include "workload.h"
+
+namespace vecact::bench {
+
+struct Result {
+  std::string contender;
+  Role role;
+  double seconds;
+  std::optional<Error> error;  // A copy has none.
+};
+
+/// One backend's part of the output. In JSON that is one object.
+class Report {
+ public:
+  Report(const Options& options, vecact_backend backend);
+  Report(const Report&) = delete;
+  Report& operator=(const Report&) = delete;
+  ~Report();
+
+  /// The results are in the order of Workload::contenders.
+  void add(const test::Op& op, const test::Type& type, const Shape& shape, std::vector<Result> results);
+
+  static void skip(const Options& options, vecact_backend backend, const char* reason);
+
+ private:
+  const Options& options_;
+  const char* separator_ = "";
+};
+
+}  // namespace vecact::bench
+
+#endif  // VECACT_BENCH_REPORT_H_

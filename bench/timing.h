@@ -1,0 +1,18 @@
+#ifndef VECACT_BENCH_TIMING_H_
+#define VECACT_BENCH_TIMING_H_
+
+#include <vector>
+
+#include "options.h"
+#include "workload.h"
+
+namespace vecact::bench {
+
+/// Each contender's median seconds per call. Their measurements are shuffled together, so that a
+/// change of clock speed or a noisy neighbour reaches them all alike.
+std::vector<double> time_interleaved(const Options& options, vecact_backend backend,
+                                     const std::vector<Contender>& contenders);
+
+}  // namespace vecact::bench
+
+#endif  // VECACT_BENCH_TIMING_H_
