@@ -1,12 +1,13 @@
 # The settings that every object of the library shares. They come after the user's flags: the
-# kernels need IEEE arithmetic with no contraction, and are of no use unoptimised.
+# kernels need IEEE arithmetic with no contraction, and are of no use unoptimised. Vectorising
+# the copies of small argument structs stalls store forwarding, which a short call feels.
 function(vecact_library_settings target)
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/include" .)
   set_target_properties(${target} PROPERTIES
     CXX_STANDARD 17 CUDA_STANDARD 17 POSITION_INDEPENDENT_CODE ON
     CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   target_compile_options(${target} PRIVATE
-    "$<$<COMPILE_LANGUAGE:CXX>:-O3;-fno-fast-math;-ffp-contract=off;-fno-exceptions>")
+    "$<$<COMPILE_LANGUAGE:CXX>:-O3;-fno-fast-math;-ffp-contract=off;-fno-exceptions;-fno-tree-slp-vectorize>")
   vecact_warnings(${target})
 endfunction()
 

@@ -67,8 +67,8 @@ inline vecact_status check_output(const Array& array) {
 bool rows_collide(Array input, Array output);
 
 inline bool overlap(const Array& input, const Array& output) {
-  return input.begin() < output.end() && output.begin() < input.end() &&
-         rows_collide(input, output);
+  if (input.end() <= output.begin() || output.end() <= input.begin()) return false;
+  return (input.shape.rows == 1 && output.shape.rows == 1) || rows_collide(input, output);
 }
 
 inline bool is_same_array(const Array& a, const Array& b) {

@@ -21,30 +21,58 @@ using Stored = std::conditional_t<std::is_same_v<T, f16>, hwy::float16_t,
 template <class T>
 using StoredTag = hn::Rebind<Stored<T>, typename Lanes<Parameter<T>>::Tag>;
 
-/// An input that is read from memory, row by row.
+inline constexpr std::size_t kCacheLine = 64;
+
+enum class Parts { along_a_row, down_a_column };
+enum class Fill { whole, partial };
+
+/// The elements that one step of a loop handles: kCount registers' worth, from (row, col) on.
+template <std::size_t kCount, Parts kParts, Fill kFill = Fill::whole>
+struct Tile {
+  static constexpr std::size_t kSize = kCount;
+  static constexpr bool kIsPartial = kFill == Fill::partial;
+
+  [[nodiscard]] HWY_INLINE std::int64_t row_of(std::size_t part) const {
+    return kParts == Parts::down_a_column ? row + static_cast<std::int64_t>(part) : row;
+  }
+
+  template <class T>
+  [[nodiscard]] HWY_INLINE std::int64_t offset_of(std::size_t part, std::int64_t stride) const {
+    constexpr std::int64_t kGap = kParts == Parts::along_a_row ? Lanes<Parameter<T>>::kLanes : 0;
+    return row_of(part) * stride + col + static_cast<std::int64_t>(part) * kGap;
+  }
+
+  std::int64_t row;
+  std::int64_t col;
+  std::size_t used_lanes = 0;  // Of each register, in a partial tile. The others load as 0.
+};
+
+/// An input that is read from memory.
 template <class T>
 class Source {
  public:
   HWY_INLINE explicit Source(Input input)
-      : row_(static_cast<const Stored<T>*>(input.data)), stride_(input.stride) {}
+      : data_(static_cast<const Stored<T>*>(input.data)), stride_(input.stride) {}
 
-  HWY_INLINE void next_row() { row_ += stride_; }
-  [[nodiscard]] HWY_INLINE Source row() const { return *this; }
-
-  template <std::size_t kParts>
-  [[nodiscard]] HWY_INLINE auto load(std::size_t i) const {
-    Lanes<Parameter<T>, kParts> lanes;
-    for (std::size_t k = 0; k < kParts; ++k) {
-      lanes.part[k] = widen(hn::LoadU(StoredTag<T>(), row_ + i + k * lanes.kPartLanes));
+  template <class Tile>
+  [[nodiscard]] HWY_INLINE auto load(const Tile& tile) const {
+    Lanes<Parameter<T>, Tile::kSize> lanes;
+    for (std::size_t k = 0; k < Tile::kSize; ++k) {
+      const Stored<T>* from = data_ + tile.template offset_of<T>(k, stride_);
+      lanes.part[k] = widen(Tile::kIsPartial ? hn::LoadN(StoredTag<T>(), from, tile.used_lanes)
+                                             : hn::LoadU(StoredTag<T>(), from));
     }
     return lanes;
   }
 
-  /// Reads only `count` elements, fewer than a register holds. The other lanes are 0.
-  [[nodiscard]] HWY_INLINE auto load_some(std::size_t i, std::size_t count) const {
-    Lanes<Parameter<T>> lanes;
-    lanes.part[0] = widen(hn::LoadN(StoredTag<T>(), row_ + i, count));
-    return lanes;
+  /// Asks the L2 cache for what the tile `distance` elements further on will read.
+  template <class Tile>
+  HWY_INLINE void prefetch(const Tile& tile, std::size_t distance) const {
+    const auto first = reinterpret_cast<std::uintptr_t>(data_ + tile.template offset_of<T>(0, stride_));
+    for (std::size_t line = 0; line < Tile::kSize * sizeof(hn::Vec<StoredTag<T>>); line += kCacheLine) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may be past the array's end.
+      __builtin_prefetch(reinterpret_cast<const void*>(first + distance * sizeof(T) + line), 0, 2);
+    }
   }
 
  private:
@@ -52,78 +80,99 @@ class Source {
     if constexpr (sizeof(T) == 2) {
       return hn::PromoteTo(Lanes<float>::Tag(), stored);
     } else {
+#if HWY_COMPILER_GCC_ACTUAL && HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR
+      __asm__("" : "+v"(stored.raw));  // Otherwise g++ loads it again for every use.
+#endif
       return stored;
     }
   }
 
-  const Stored<T>* row_;
+  const Stored<T>* data_;
   std::int64_t stride_;
 };
 
-/// An input with one value for each row. With a stride of 0 it is a constant.
+/// The base of inputs that are small enough to stay in the cache.
+struct Cached {
+  template <class Tile>
+  HWY_INLINE void prefetch(const Tile& /*tile*/, std::size_t /*distance*/) const {}
+};
+
+/// An input with one value for each column: a Source whose stride is known to be 0.
 template <class P>
-class RowValue {
+class ColumnValue : public Cached {
  public:
-  HWY_INLINE RowValue(const P* values, std::int64_t stride) : value_(values), stride_(stride) {}
+  HWY_INLINE explicit ColumnValue(const P* values) : values_(values) {}
 
-  HWY_INLINE void next_row() { value_ += stride_; }
-
-  /// The current row's value, held in a register: a store could alias *value_.
-  class Held {
-   public:
-    HWY_INLINE explicit Held(P value) : value_(value) {}
-    template <std::size_t kParts>
-    [[nodiscard]] HWY_INLINE auto load(std::size_t /*i*/) const {
-      return Lanes<P, kParts>(value_);
-    }
-    [[nodiscard]] HWY_INLINE auto load_some(std::size_t /*i*/, std::size_t /*count*/) const {
-      return Lanes<P>(value_);
-    }
-
-   private:
-    P value_;
-  };
-
-  [[nodiscard]] HWY_INLINE Held row() const { return Held(*value_); }
+  template <class Tile>
+  [[nodiscard]] HWY_INLINE auto load(const Tile& tile) const {
+    return Source<P>({values_, 0}).load(tile);
+  }
 
  private:
-  const P* value_;
-  std::int64_t stride_;
+  const P* values_;
 };
 
-/// The output, row by row.
+/// An input with one value for all elements.
+template <class P>
+class Constant : public Cached {
+ public:
+  HWY_INLINE explicit Constant(P value) : value_(value) {}
+
+  template <class Tile>
+  [[nodiscard]] HWY_INLINE auto load(const Tile& /*tile*/) const {
+    return Lanes<P, Tile::kSize>(value_);
+  }
+
+ private:
+  P value_;
+};
+
+/// An input with one value for each row.
+template <class P>
+class RowValue : public Cached {
+ public:
+  HWY_INLINE explicit RowValue(const P* values) : values_(values) {}
+
+  template <class Tile>
+  [[nodiscard]] HWY_INLINE auto load(const Tile& tile) const {
+    Lanes<P, Tile::kSize> lanes;
+    for (std::size_t k = 0; k < Tile::kSize; ++k) {
+      lanes.part[k] = hn::Set(typename Lanes<P>::Tag(), values_[tile.row_of(k)]);
+    }
+    return lanes;
+  }
+
+ private:
+  const P* values_;
+};
+
+/// Streamed stores go past the caches, and need a whole tile at an aligned address.
+enum class Stores { cached, streamed };
+
 template <class T>
 class Sink {
  public:
   HWY_INLINE explicit Sink(Output output)
-      : row_(static_cast<Stored<T>*>(output.data)), stride_(output.stride) {}
+      : data_(static_cast<Stored<T>*>(output.data)), stride_(output.stride) {}
 
-  HWY_INLINE void next_row() { row_ += stride_; }
-
-  /// The number of elements before the first address at which a register's store is aligned.
-  [[nodiscard]] HWY_INLINE std::size_t distance_to_alignment() const {
-    const std::uintptr_t index = reinterpret_cast<std::uintptr_t>(row_) / sizeof(T);
-    return (0 - index) % Lanes<Parameter<T>>::kLanes;
+  /// The first column of a row that starts a cache line.
+  [[nodiscard]] HWY_INLINE std::int64_t first_aligned_col(std::int64_t row) const {
+    const std::uintptr_t index = reinterpret_cast<std::uintptr_t>(data_ + row * stride_) / sizeof(T);
+    return static_cast<std::int64_t>((0 - index) % (kCacheLine / sizeof(T)));
   }
 
-  template <std::size_t kParts>
-  HWY_INLINE void store(const Lanes<Parameter<T>, kParts>& lanes, std::size_t i) const {
-    for (std::size_t k = 0; k < kParts; ++k) {
-      hn::StoreU(narrow(lanes.part[k]), StoredTag<T>(), row_ + i + k * lanes.kPartLanes);
+  template <Stores kStores, class Tile>
+  HWY_INLINE void store(const Tile& tile, const Lanes<Parameter<T>, Tile::kSize>& lanes) const {
+    for (std::size_t k = 0; k < Tile::kSize; ++k) {
+      Stored<T>* to = data_ + tile.template offset_of<T>(k, stride_);
+      if constexpr (Tile::kIsPartial) {
+        hn::StoreN(narrow(lanes.part[k]), StoredTag<T>(), to, tile.used_lanes);
+      } else if constexpr (kStores == Stores::streamed) {
+        hn::Stream(narrow(lanes.part[k]), StoredTag<T>(), to);
+      } else {
+        hn::StoreU(narrow(lanes.part[k]), StoredTag<T>(), to);
+      }
     }
-  }
-
-  /// Writes past the caches. The address must be aligned.
-  template <std::size_t kParts>
-  HWY_INLINE void stream(const Lanes<Parameter<T>, kParts>& lanes, std::size_t i) const {
-    for (std::size_t k = 0; k < kParts; ++k) {
-      hn::Stream(narrow(lanes.part[k]), StoredTag<T>(), row_ + i + k * lanes.kPartLanes);
-    }
-  }
-
-  HWY_INLINE void store_some(const Lanes<Parameter<T>>& lanes, std::size_t i,
-                             std::size_t count) const {
-    hn::StoreN(narrow(lanes.part[0]), StoredTag<T>(), row_ + i, count);
   }
 
  private:
@@ -136,7 +185,7 @@ class Sink {
     }
   }
 
-  Stored<T>* row_;
+  Stored<T>* data_;
   std::int64_t stride_;
 };
 

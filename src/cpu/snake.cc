@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 
 HWY_BEFORE_NAMESPACE();
 namespace vecact::VECACT_TARGET {
@@ -16,18 +17,20 @@ class FoldedBlock {
  public:
   static constexpr std::int64_t kCapacity = 8192 / sizeof(P);
 
+  /// The entries start `skew` lanes after an aligned address.
+  explicit FoldedBlock(std::size_t skew = 0)
+      : frequency_(storage_ + skew % V::kLanes), gain_(frequency_ + kCapacity) {}
+
   /// Returns whether every channel was folded soundly.
   bool fold(const P* a, const P* g, std::int64_t channels) {
-    const auto count = static_cast<std::size_t>(channels);
-    const Source<P> as({a, 0});
-    const Source<P> gs({g, 0});
+    constexpr std::int64_t kLanes = V::kLanes;
     bool sound = true;
-    std::size_t i = 0;
-    for (; i + V::kLanes <= count; i += V::kLanes) {
-      sound &= put(Folded<V>(as.template load<1>(i), gs.template load<1>(i)), i, V::kLanes);
+    std::int64_t c = 0;
+    for (; c <= channels - kLanes; c += kLanes) {
+      sound &= fold_tile(Tile<1, Parts::along_a_row>{0, c, kLanes}, a, g);
     }
-    if (i < count) {
-      sound &= put(Folded<V>(as.load_some(i, count - i), gs.load_some(i, count - i)), i, count - i);
+    if (const auto left = static_cast<std::size_t>(channels - c); left != 0) {
+      sound &= fold_tile(Tile<1, Parts::along_a_row, Fill::partial>{0, c, left}, a, g);
     }
     return sound;
   }
@@ -47,40 +50,38 @@ class FoldedBlock {
  private:
   using V = Lanes<P>;
 
-  HWY_INLINE bool put(const Folded<V>& folded, std::size_t i, std::size_t used_lanes) {
+  template <class Tile>
+  HWY_INLINE bool fold_tile(const Tile& tile, const P* a, const P* g) {
     const typename V::Tag tag;
-    hn::Store(folded.frequency.part[0], tag, frequency_ + i);
-    hn::Store(folded.gain.part[0], tag, gain_ + i);
-    return hn::AllFalse(tag, hn::AndNot(folded.is_sound(0), hn::FirstN(tag, used_lanes)));
+    const Folded<V> folded(Source<P>({a, 0}).load(tile), Source<P>({g, 0}).load(tile));
+    hn::StoreU(folded.frequency.part[0], tag, frequency_ + tile.col);
+    hn::StoreU(folded.gain.part[0], tag, gain_ + tile.col);
+    return hn::AllFalse(tag, hn::AndNot(folded.is_sound(0), hn::FirstN(tag, tile.used_lanes)));
   }
 
-  alignas(64) P frequency_[kCapacity];  // NOLINT(modernize-avoid-c-arrays)
-  alignas(64) P gain_[kCapacity];       // NOLINT(modernize-avoid-c-arrays)
+  P* frequency_;
+  P* gain_;
+  alignas(kCacheLine) P storage_[2 * kCapacity + V::kLanes];  // NOLINT(modernize-avoid-c-arrays)
 };
 
 /// Part of a call: `shape` elements, from the given row and column on.
 template <class T>
-MapArgs window(const MapArgs& map, std::int64_t row, std::int64_t col, Shape shape) {
+HWY_INLINE MapArgs window(const MapArgs& call, std::int64_t row, std::int64_t col, Shape shape) {
   return {shape,
-          {static_cast<const T*>(map.x.data) + row * map.x.stride + col, map.x.stride},
-          {static_cast<T*>(map.y.data) + row * map.y.stride + col, map.y.stride},
+          {static_cast<const T*>(call.x.data) + row * call.x.stride + col, call.x.stride},
+          {static_cast<T*>(call.y.data) + row * call.y.stride + col, call.y.stride},
           nullptr};
 }
 
-/// One (first, second) pair of parameters per row; `step` is 0 if all rows share one.
-template <class Formula, class T>
-HWY_NOINLINE void map_row_parameters(const MapArgs& map, Stores stores, const Parameter<T>* first,
-                                     const Parameter<T>* second, std::int64_t step) {
-  map_rows(Formula(), map.shape, stores, Sink<T>(map.y), Source<T>(map.x),
-           RowValue<Parameter<T>>(first, step), RowValue<Parameter<T>>(second, step));
+/// For a block with a channel that does not fold.
+template <class T, Tier kTier, class Operand>
+HWY_INLINE void map_unfolded(const MapArgs& call, Operand a, Operand g) {
+  map_plainly(GeneralSnake<kTier>(), call.shape, Sink<T>(call.y), Source<T>(call.x), a, g);
 }
 
-/// One pair of parameters per column.
-template <class Formula, class T>
-HWY_NOINLINE void map_column_parameters(const MapArgs& map, Stores stores,
-                                        const Parameter<T>* first, const Parameter<T>* second) {
-  map_rows(Formula(), map.shape, stores, Sink<T>(map.y), Source<T>(map.x),
-           Source<Parameter<T>>({first, 0}), Source<Parameter<T>>({second, 0}));
+template <class T, Tier kTier, class Operand>
+HWY_INLINE void map_folded(const MapArgs& call, Stores stores, Operand frequency, Operand gain) {
+  map_rows(FoldedSnake<kTier>(), call.shape, stores, Sink<T>(call.y), Source<T>(call.x), frequency, gain);
 }
 
 struct Uniform {
@@ -89,15 +90,12 @@ struct Uniform {
     using P = Parameter<T>;
     const auto a = static_cast<P>(args.uniform_a);
     const auto g = static_cast<P>(args.uniform_g);
-    const Stores stores = choose_stores<T>(args.map);
     const Folded<Lanes<P>> folded{Lanes<P>(a), Lanes<P>(g)};
-    if (folded.is_all_sound()) {
-      const P frequency = hn::GetLane(folded.frequency.part[0]);
-      const P gain = hn::GetLane(folded.gain.part[0]);
-      map_row_parameters<FoldedSnake<kTier>, T>(args.map, stores, &frequency, &gain, 0);
-    } else {
-      map_row_parameters<GeneralSnake<kTier>, T>(args.map, stores, &a, &g, 0);
+    if (HWY_LIKELY(folded.is_all_sound())) {
+      return map<T>(FoldedSnake<kTier>(), args.map, Constant<P>(hn::GetLane(folded.frequency.part[0])),
+                    Constant<P>(hn::GetLane(folded.gain.part[0])));
     }
+    map_unfolded<T, kTier>(args.map, Constant<P>(a), Constant<P>(g));
     return VECACT_OK;
   }
 };
@@ -105,10 +103,7 @@ struct Uniform {
 struct PerElement {
   template <class T, Tier kTier>
   static vecact_status run(const SnakeArgs& args) {
-    const MapArgs& map = args.map;
-    map_rows(GeneralSnake<kTier>(), map.shape, choose_stores<T>(map), Sink<T>(map.y),
-             Source<T>(map.x), Source<Parameter<T>>(args.alpha));
-    return VECACT_OK;
+    return map<T>(GeneralSnake<kTier>(), args.map, Source<Parameter<T>>(args.alpha));
   }
 };
 
@@ -116,6 +111,7 @@ struct PerRow {
   template <class T, Tier kTier>
   static vecact_status run(const SnakeArgs& args) {
     using P = Parameter<T>;
+    const auto [rows, time] = args.map.shape;
     const Stores stores = choose_stores<T>(args.map);
     FoldedBlock<P> block;
     for (std::int64_t first = 0; first < args.channels; first += block.kCapacity) {
@@ -123,16 +119,29 @@ struct PerRow {
       const P* a = static_cast<const P*>(args.a) + first;
       const P* g = static_cast<const P*>(args.g) + first;
       const bool sound = block.fold(a, g, count);
-      for (std::int64_t row = first; row < args.map.shape.rows; row += args.channels) {
-        const MapArgs item = window<T>(args.map, row, 0, {count, args.map.shape.cols});
+      for (std::int64_t row = first; row < rows; row += args.channels) {
+        const MapArgs item = window<T>(args.map, row, 0, {count, time});
         if (sound) {
-          map_row_parameters<FoldedSnake<kTier>, T>(item, stores, block.frequency(), block.gain(), 1);
+          run_item<T, kTier>(item, stores, block.frequency(), block.gain());
         } else {
-          map_row_parameters<GeneralSnake<kTier>, T>(item, stores, a, g, 1);
+          map_unfolded<T, kTier>(item, RowValue<P>(a), RowValue<P>(g));
         }
       }
     }
     return VECACT_OK;
+  }
+
+  template <class T, Tier kTier, class P>
+  static HWY_INLINE void run_item(const MapArgs& item, Stores stores, const P* frequency, const P* gain) {
+    const auto [rows, time] = item.shape;
+    std::int64_t done = 0;
+    if (time < kShortRow) {
+      done = map_bands(FoldedSnake<kTier>(), item.shape, Sink<T>(item.y), Source<T>(item.x),
+                       RowValue<P>(frequency), RowValue<P>(gain));
+    }
+    if (done == rows) return;
+    map_folded<T, kTier>(window<T>(item, done, 0, {rows - done, time}), stores,
+                         RowValue<P>(frequency + done), RowValue<P>(gain + done));
   }
 };
 
@@ -141,38 +150,50 @@ struct PerColumn {
   static vecact_status run(const SnakeArgs& args) {
     using P = Parameter<T>;
     const auto [rows, channels] = args.map.shape;
-    const Stores stores = choose_stores<T>(args.map);
-    FoldedBlock<P> block;
+    // Skewed like y, so that aligning the stores also aligns the loads of parameters.
+    FoldedBlock<P> block(reinterpret_cast<std::uintptr_t>(args.map.y.data) / sizeof(T));
     for (std::int64_t first = 0; first < channels; first += block.kCapacity) {
       const std::int64_t count = std::min(block.kCapacity, channels - first);
       const P* a = static_cast<const P*>(args.a) + first;
       const P* g = static_cast<const P*>(args.g) + first;
       const MapArgs columns = window<T>(args.map, 0, first, {rows, count});
       if (block.fold(a, g, count)) {
-        run_folded<T, kTier>(columns, stores, block);
+        run_joined<T, kTier>(columns, choose_stores<T>(args.map), block);
       } else {
-        map_column_parameters<GeneralSnake<kTier>, T>(columns, stores, a, g);
+        map_unfolded<T, kTier>(columns, ColumnValue<P>(a), ColumnValue<P>(g));
       }
     }
     return VECACT_OK;
   }
 
-  /// Dense short rows are joined into long ones, over which the parameters repeat.
-  template <class T, Tier kTier>
-  static void run_folded(const MapArgs& map, Stores stores, FoldedBlock<Parameter<T>>& block) {
-    const auto [rows, channels] = map.shape;
-    const bool dense = map.x.stride == channels && map.y.stride == channels;
-    const std::int64_t group = dense ? std::clamp<std::int64_t>(1024 / channels, 1, rows) : 1;
-    block.repeat(channels, group * channels);
+  /// As many as the block holds and the call repays; if possible, a whole number of registers.
+  template <class P>
+  static HWY_INLINE std::int64_t rows_to_join(Shape shape) {
+    constexpr std::int64_t kLanes = Lanes<P>::kLanes;
+    const std::int64_t most = std::min({FoldedBlock<P>::kCapacity / shape.cols, shape.rows,
+                                        std::max(shape.rows / 16, kLongRow / shape.cols)});
+    const std::int64_t unit = kLanes / std::gcd(kLanes, shape.cols);
+    return most >= unit ? most / unit * unit : std::max<std::int64_t>(most, 1);
+  }
 
-    MapArgs joined = map;
+  /// Joins dense rows into longer ones, over which the parameters repeat, so that tails are rare.
+  template <class T, Tier kTier>
+  static HWY_INLINE void run_joined(const MapArgs& call, Stores stores, FoldedBlock<Parameter<T>>& block) {
+    const auto [rows, channels] = call.shape;
+    const bool dense = call.x.stride == channels && call.y.stride == channels;
+    const std::int64_t group = dense ? rows_to_join<Parameter<T>>(call.shape) : 1;
+    block.repeat(channels, group * channels);
+    const ColumnValue frequency(block.frequency());
+    const ColumnValue gain(block.gain());
+
+    MapArgs joined = call;
     joined.shape = {rows / group, group * channels};
     joined.x.stride *= group;
     joined.y.stride *= group;
-    map_column_parameters<FoldedSnake<kTier>, T>(joined, stores, block.frequency(), block.gain());
+    map_folded<T, kTier>(joined, stores, frequency, gain);
     if (const std::int64_t left = rows % group; left != 0) {
-      map_column_parameters<FoldedSnake<kTier>, T>(window<T>(map, rows - left, 0, {1, left * channels}),
-                                                   stores, block.frequency(), block.gain());
+      map_folded<T, kTier>(window<T>(call, rows - left, 0, {1, left * channels}), stores,
+                                        frequency, gain);
     }
   }
 };

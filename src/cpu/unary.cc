@@ -8,9 +8,8 @@ namespace {
 template <template <Tier> class Formula>
 struct Unary {
   template <class T, Tier kTier>
-  static vecact_status run(const MapArgs& map) {
-    map_rows(Formula<kTier>(), map.shape, choose_stores<T>(map), Sink<T>(map.y), Source<T>(map.x));
-    return VECACT_OK;
+  static vecact_status run(const MapArgs& call) {
+    return map<T>(Formula<kTier>(), call);
   }
 };
 

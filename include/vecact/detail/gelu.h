@@ -15,11 +15,17 @@
 
 namespace vecact::detail {
 
+/// max(x, 0) - u * v.
+template <class V>
+VECACT_INLINE V subtract_tail(V x, V u, V v) {
+  return neg_mul_add(u, v, at_least(x, V(0)));
+}
+
 /// The fast tier of either form: F(-a) is the square of a chain that has a root at the clamp.
 template <class Table, class V>
-VECACT_INLINE V subtract_squared_tail(V ramp, V a) {
+VECACT_INLINE V subtract_squared_tail(V x, V a) {
   const V z = Table::square(Table::seed(a));
-  return neg_mul_add(a * z, z, ramp);
+  return subtract_tail(x, a * z, z);
 }
 
 /// x * Phi(x), Phi being the normal distribution function.
@@ -28,36 +34,44 @@ struct Gelu {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
     using Table = GeluTable<typename V::Lane, kTier>;
-    const V ramp = at_least(x, V(0));
     const V a = at_most(abs(x), V(Table::kLimit));
     if constexpr (kTier == Tier::precise) {
-      // e^(-a^2 / 2) = 2^n * (1 + e). The tail magnifies the rounding error of a^2 to 32 ULP, so
-      // that error is put back. The error of kStep is smooth in a, and the ratio below absorbs it.
-      const V square = a * a;
-      const PowerOfTwo<V> power = nearest_power_of_two(square, -1 / Table::kStep);
-      const V r = mul_add(power.exponent, V(Table::kStep), square) + mul_sub(a, a, square);
-      const V e = Table::q(r) * r;
-
-      // a * Phi(-a) * e^(a^2 / 2) = n / (kSlope * n + a * m + 2). With n on both sides of the
-      // division, its rounding errors, which grow with a, cancel.
-      const V n = mul_add(Table::n(a), square, a);
-      if constexpr (sizeof(typename V::Lane) == sizeof(float)) {
-        const V ratio = n / mul_add(n, V(Table::kSlope), mul_add(Table::m(a), a, V(2)));
-        return neg_mul_add(mul_add(ratio, e, ratio), power.value, ramp);
-      } else {
-        // No sweep can visit every double, so buy a margin: undo the last two roundings.
-        const V excess = mul_add(n, V(Table::kSlope), Table::m(a) * a);
-        const V sum = excess + V(2);
-        const V ratio = n / sum;
-        const V missing = neg_mul_add(ratio, excess - (sum - V(2)), neg_mul_add(ratio, sum, n)) / sum;
-        return neg_mul_add(ratio + mul_add(ratio, e, mul_add(missing, e, missing)), power.value, ramp);
-      }
+      return precise<Table>(x, a);
     } else if constexpr (kTier == Tier::fast) {
-      return subtract_squared_tail<Table>(ramp, a);
+      return subtract_squared_tail<Table>(x, a);
     } else {
       // The headroom keeps Phi(-a) normal for as long as a * Phi(-a) is.
-      const V scaled = a * V(1.0f / (1 << Table::kHeadroom));
-      return neg_mul_add(scaled, coarse_exp2(Table::exponent(a)), ramp);
+      const V tail = coarse_exp2(Table::exponent(a));
+      return subtract_tail(x, a * V(1.0f / (1 << Table::kHeadroom)), tail);
+    }
+  }
+
+ private:
+  // a * Phi(-a) = ratio * e^(-a^2 / 2). The division comes first, to run beside the exponential.
+  template <class Table, class V>
+  static VECACT_INLINE V precise(V x, V a) {
+    constexpr bool kIsDouble = sizeof(typename V::Lane) == sizeof(double);
+
+    // With n on both sides of the division, its rounding errors, which grow with a, cancel.
+    const V square = a * a;
+    const V n = mul_add(Table::n(a), square, a);
+    const V m = Table::m(a);
+    const V excess = mul_add(n, V(Table::kSlope), m * a);
+    const V sum = kIsDouble ? excess + V(2) : mul_add(n, V(Table::kSlope), mul_add(m, a, V(2)));
+    const V ratio = n / sum;
+
+    // e^(-a^2 / 2) = 2^k * (1 + e). The tail would magnify the rounding error of a^2 to 32 ULP, so
+    // that error is put back. The error of kStep is smooth in a, and the ratio's fit absorbs it.
+    const PowerOfTwo<V> power = nearest_power_of_two(square, -1 / Table::kStep);
+    const V r = mul_add(power.exponent, V(Table::kStep), square) + mul_sub(a, a, square);
+    const V e = Table::q(r) * r;
+
+    if constexpr (kIsDouble) {
+      // No sweep can visit every double, so buy a margin: undo the roundings of sum and ratio.
+      const V lost = neg_mul_add(ratio, excess - (sum - V(2)), neg_mul_add(ratio, sum, n)) / sum;
+      return subtract_tail(x, ratio + mul_add(ratio, e, mul_add(lost, e, lost)), power.value);
+    } else {
+      return subtract_tail(x, mul_add(ratio, e, ratio), power.value);
     }
   }
 };
@@ -68,7 +82,6 @@ struct GeluTanh {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
     using Table = GeluTanhTable<typename V::Lane, kTier>;
-    const V ramp = at_least(x, V(0));
     const V a = at_most(abs(x), V(Table::kLimit));
     if constexpr (kTier == Tier::precise) {
       // z is proportional to a * w, w = kShift + a^2. It reaches 90 and its absolute error is the
@@ -83,14 +96,15 @@ struct GeluTanh {
       // e^z = 2^-n * e^r overflows while the tail is still normal, so divide through by 2^-n:
       // a / (1 + e^z) = a * 2^n / (2^n + e^r), all of it scaled by the headroom.
       const V denominator = mul_add(Table::q(r), r, power.value + V(1 << Table::kHeadroom));
-      return ramp - a * power.value / denominator;
+      const V tail = a * power.value / denominator;
+      return at_least(x, V(0)) - tail;
     } else if constexpr (kTier == Tier::fast) {
-      return subtract_squared_tail<Table>(ramp, a);
+      return subtract_squared_tail<Table>(x, a);
     } else {
       // a * e^-z / (1 + e^-z), scaled by the headroom as above.
       const V slope = mul_add(a * a, V(Table::kCubic), V(Table::kLinear));
       const V e = coarse_exp2(mul_add(a, slope, V(Table::kHeadroom)));
-      return neg_mul_add(a * e, reciprocal(e + V(1 << Table::kHeadroom)), ramp);
+      return subtract_tail(x, a * e, reciprocal(e + V(1 << Table::kHeadroom)));
     }
   }
 };
