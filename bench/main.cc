@@ -32,7 +32,8 @@ std::vector<Result> measure(const Options& options, vecact_backend backend, Work
 
 Outcome run_backend(const Options& options, vecact_backend backend) {
   const vecact_context context = test::make_context(backend, VECACT_PRECISE);
-  if (const vecact_status status = vecact_resolve_backend(&context, &backend); status != VECACT_OK) {
+  if (const vecact_status status = vecact_resolve_backend(&context, &backend);
+      status != VECACT_OK) {
     Report::skip(options, backend, vecact_status_message(status));
     return kSkipped;
   }
@@ -44,7 +45,8 @@ Outcome run_backend(const Options& options, vecact_backend backend) {
         const std::vector<Result> results =
             measure(options, backend, Workload(options, backend, *op, type, shape));
         for (const Result& result : results) {
-          if (result.role == Role::vecact && result.error->share_of_bound > 1) outcome = kOutOfBound;
+          if (result.role == Role::vecact && result.error->share_of_bound > 1)
+            outcome = kOutOfBound;
         }
         report.add(*op, type, shape, results);
       }
@@ -77,7 +79,8 @@ int run(const Options& options) {
     failed |= outcome != kSkipped && outcome != kMeasured;
   }
   if (options.json) std::printf("\n]\n");
-  if (failed) std::fprintf(stderr, "vecact_bench: a kernel broke its bound, or a run did not finish\n");
+  if (failed)
+    std::fprintf(stderr, "vecact_bench: a kernel broke its bound, or a run did not finish\n");
   if (!measured) std::fprintf(stderr, "vecact_bench: no chosen backend can run here\n");
   return measured && !failed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

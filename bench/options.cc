@@ -36,8 +36,8 @@ std::vector<std::string> split(const std::string& flag, const std::string& list)
 
 /// The choices that a flag's list names.
 template <class T, class NameOf>
-std::vector<T> choose(const std::string& flag, const std::string& list, const std::vector<T>& choices,
-                      const NameOf& name_of) {
+std::vector<T> choose(const std::string& flag, const std::string& list,
+                      const std::vector<T>& choices, const NameOf& name_of) {
   if (list == "all") return choices;
   std::vector<T> chosen;
   for (const std::string& name : split(flag, list)) {
@@ -67,11 +67,12 @@ std::vector<vecact_backend> parse_backends(const std::string& list) {
   return backends;
 }
 
-void parse_shapes(const std::string& list, std::vector<Shape>& shapes) {  // NOLINT(misc-no-recursion)
+void parse_shapes(const std::string& list,
+                  std::vector<Shape>& shapes) {  // NOLINT(misc-no-recursion)
   static const std::map<std::string, std::string> kModels = {
-      {"dac", "1536x86,768x688,384x5504,192x22016,96x44032"},    // The 44 kHz decoder, 1 s.
-      {"snac", "1024x16,512x128,256x1024,128x4096,64x8192"},  // 24 kHz, one streaming chunk.
-      {"kokoro", "256x800,128x4801"}};                            // 1 s.
+      {"dac", "1536x86,768x688,384x5504,192x22016,96x44032"},  // The 44 kHz decoder, 1 s.
+      {"snac", "1024x16,512x128,256x1024,128x4096,64x8192"},   // 24 kHz, one streaming chunk.
+      {"kokoro", "256x800,128x4801"}};                         // 1 s.
   const std::string number = "([1-9][0-9]{0,10})";
   const std::regex pattern("(?:(?:" + number + "x)?" + number + "x)?" + number + "(:last)?");
   for (const std::string& text : split("shape", list)) {
@@ -80,7 +81,9 @@ void parse_shapes(const std::string& list, std::vector<Shape>& shapes) {  // NOL
       parse_shapes(kModels.at(text), shapes);
     } else if (std::regex_match(text, match, pattern)) {
       const auto size = [&](std::size_t i) { return match[i].matched ? std::stoll(match[i]) : 1; };
-      if (static_cast<double>(size(1)) * static_cast<double>(size(2)) * static_cast<double>(size(3)) > 0x1p32) {
+      if (static_cast<double>(size(1)) * static_cast<double>(size(2)) *
+              static_cast<double>(size(3)) >
+          0x1p32) {
         throw std::invalid_argument("--shape=" + text + " has more than 2^32 elements");
       }
       shapes.push_back({size(1), size(2), size(3), match[4].matched});
@@ -104,13 +107,15 @@ Options parse_options(int argc, char** argv) {
   gflags::ParseCommandLineFlags(&argc, &argv, true);
   if (argc > 1) throw std::invalid_argument(std::string("unexpected argument '") + argv[1] + "'");
   const auto is_positive = [](double value) { return std::isfinite(value) && value > 0; };
-  if (FLAGS_rounds < 1 || !is_positive(FLAGS_seconds) || !is_positive(FLAGS_deviation) || FLAGS_offset < 0) {
+  if (FLAGS_rounds < 1 || !is_positive(FLAGS_seconds) || !is_positive(FLAGS_deviation) ||
+      FLAGS_offset < 0) {
     throw std::invalid_argument(
         "--rounds, --seconds and --deviation must be positive, and --offset must not be negative");
   }
   std::vector<const test::Op*> ops;
   for (const test::Op& op : test::all_ops()) ops.push_back(&op);
-  const std::vector<test::Type> types = {test::kFloat, test::kDouble, test::kHalf, test::kBrainFloat};
+  const std::vector<test::Type> types = {test::kFloat, test::kDouble, test::kHalf,
+                                         test::kBrainFloat};
   std::vector<Shape> shapes;
   parse_shapes(FLAGS_shape, shapes);
   return {choose("op", FLAGS_op, ops, [](const test::Op* op) { return op->name; }),

@@ -42,9 +42,10 @@ Report::Report(const Options& options, vecact_backend backend) : options_(option
     return;
   }
   std::printf("vecact %s, backend %s, on %s\n", vecact_version(), name, processor.c_str());
-  std::printf("Inputs are normal(0, %g). 'time' is relative to a group's first row. 'of bound' is the\n"
-              "worst error over what the tier allows (for peers, the precise tier): up to 1 passes.\n\n",
-              options.deviation);
+  std::printf(
+      "Inputs are normal(0, %g). 'time' is relative to a group's first row. 'of bound' is the\n"
+      "worst error over what the tier allows (for peers, the precise tier): up to 1 passes.\n\n",
+      options.deviation);
   std::printf("%-10s %-5s %-17s %-17s %10s %7s %10s %9s\n", "op", "type", "shape", "contender",
               "ns/element", "time", "worst ULP", "of bound");
 }
@@ -55,7 +56,8 @@ void Report::add(const test::Op& op, const test::Type& type, const Shape& shape,
                  std::vector<Result> results) {
   const auto peers = std::find_if(results.begin(), results.end(),
                                   [](const Result& result) { return result.role == Role::peer; });
-  std::sort(peers, results.end(), [](const Result& a, const Result& b) { return a.seconds < b.seconds; });
+  std::sort(peers, results.end(),
+            [](const Result& a, const Result& b) { return a.seconds < b.seconds; });
   if (options_.brief && peers != results.end()) results.erase(peers + 1, results.end());
 
   for (const Result& result : results) {
@@ -77,7 +79,8 @@ void Report::add(const test::Op& op, const test::Type& type, const Shape& shape,
     std::printf("%-10s %-5s %-17s %-17s %#10.3g %6.2fx", leads ? op.name.c_str() : "",
                 leads ? type.name : "", leads ? shape.name().c_str() : "", result.contender.c_str(),
                 nanoseconds, result.seconds / results.front().seconds);
-    if (result.error) std::printf(" %10.3g %9.3g", result.error->ulps, result.error->share_of_bound);
+    if (result.error)
+      std::printf(" %10.3g %9.3g", result.error->ulps, result.error->share_of_bound);
     std::printf("\n");
   }
   std::fflush(stdout);

@@ -60,7 +60,8 @@ Workload::Workload(const Options& options, vecact_backend backend, const test::O
     std::int64_t i = (shape.size() - length) * k / std::max<std::int64_t>(stretches - 1, 1);
     stretch_starts_.push_back(offset_ + i);
     for (const std::uint64_t bits : x_.read(offset_ + i, stretch_length_)) {
-      const auto channel = static_cast<std::size_t>((shape.channels_last ? i : i / shape.time) % shape.channels);
+      const auto channel =
+          static_cast<std::size_t>((shape.channels_last ? i : i / shape.time) % shape.channels);
       const double x = type.decode(bits);
       samples_.push_back({x, specification(channel).truth(type, x), channel});
       ++i;
@@ -75,13 +76,16 @@ test::Specification Workload::specification(std::size_t channel) const {
 
 Contender Workload::own_kernel(const test::Variant& variant) const {
   const std::string tier = variant.accuracy == VECACT_FAST ? " fast" : " precise";
-  Contender contender = {type_.code == VECACT_F32 ? "vecact" + tier : "vecact", Role::vecact, variant, {}};
+  Contender contender = {
+      type_.code == VECACT_F32 ? "vecact" + tier : "vecact", Role::vecact, variant, {}};
   const vecact_context context = test::make_context(backend_, variant.accuracy);
   const void* x = x_.at(offset_);
   void* y = y_.at(offset_);
   const auto [batch, channels, time, channels_last] = shape_;
   if (!is_snake()) {
-    contender.run = [=, n = shape_.size()] { CHECK_EQ(op_.flat(type_.code, n, x, y, &context), VECACT_OK); };
+    contender.run = [=, n = shape_.size()] {
+      CHECK_EQ(op_.flat(type_.code, n, x, y, &context), VECACT_OK);
+    };
   } else if (channels == 1) {
     contender.run = [=, n = shape_.size(), alpha = a_values_[0]] {
       CHECK_EQ(vecact_snake(type_.code, n, alpha, x, y, &context), VECACT_OK);
@@ -90,7 +94,8 @@ Contender Workload::own_kernel(const test::Variant& variant) const {
     const vecact_layout first = VECACT_LAYOUT_CHANNELS_FIRST(batch, channels, time);
     const vecact_layout last = VECACT_LAYOUT_CHANNELS_LAST(batch, time, channels);
     contender.run = [=, layout = channels_last ? last : first] {
-      CHECK_EQ(vecact_snake_channels(type_.code, &layout, a_.at(), g_.at(), x, y, &context), VECACT_OK);
+      CHECK_EQ(vecact_snake_channels(type_.code, &layout, a_.at(), g_.at(), x, y, &context),
+               VECACT_OK);
     };
   }
   return contender;
@@ -124,9 +129,11 @@ void Workload::add_peers(std::vector<Contender>& contenders) const {
   for (const auto& path : peer_modules(backend_)) {
     void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
     CHECK(module != nullptr) << dlerror();  // NOLINT(concurrency-mt-unsafe): there is one thread.
-    reinterpret_cast<decltype(&vecact_add_peers)>(CHECK_NOTNULL(dlsym(module, "vecact_add_peers")))(problem, peers);
+    reinterpret_cast<decltype(&vecact_add_peers)>(CHECK_NOTNULL(dlsym(module, "vecact_add_peers")))(
+        problem, peers);
   }
-  for (const Peer& peer : peers) contenders.push_back({peer.name, Role::peer, test::kVariants[0], peer.run});
+  for (const Peer& peer : peers)
+    contenders.push_back({peer.name, Role::peer, test::kVariants[0], peer.run});
 }
 
 std::vector<Contender> Workload::contenders(bool with_peers) const {
@@ -143,7 +150,8 @@ Error Workload::measure_error(const Contender& contender) {
   y_.tile({type_.encode(NAN)});
   contender.run();
   std::vector<test::Bound> bounds;
-  for (std::size_t c = 0; c < a_values_.size(); ++c) bounds.push_back(specification(c).bound(contender.variant));
+  for (std::size_t c = 0; c < a_values_.size(); ++c)
+    bounds.push_back(specification(c).bound(contender.variant));
   test::Bound one_ulp = test::exact_in(type_);
   one_ulp.ulps = 1;
 

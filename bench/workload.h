@@ -29,13 +29,14 @@ struct Error {
 
 class Workload {
  public:
-  Workload(const Options& options, vecact_backend backend, const test::Op& op, const test::Type& type,
-           const Shape& shape);
+  Workload(const Options& options, vecact_backend backend, const test::Op& op,
+           const test::Type& type, const Shape& shape);
 
   /// vecact's tiers, precise first; a copy of as many bytes; then the peers.
   [[nodiscard]] std::vector<Contender> contenders(bool with_peers) const;
 
-  /// Runs a contender, and compares up to 65,536 results, spread over the array, with the reference.
+  /// Runs a contender, and compares up to 65,536 results, spread over the array, with the
+  /// reference.
   Error measure_error(const Contender& contender);
 
  private:

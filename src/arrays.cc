@@ -6,7 +6,8 @@ namespace vecact {
 namespace {
 
 bool row_touches(const Array& input, std::int64_t row, const Array& output) {
-  const std::uintptr_t begin = input.begin() + static_cast<std::uintptr_t>(row * input.stride_bytes());
+  const std::uintptr_t begin =
+      input.begin() + static_cast<std::uintptr_t>(row * input.stride_bytes());
   const std::uintptr_t end = begin + static_cast<std::uintptr_t>(input.row_bytes());
   if (end <= output.begin() || output.end() <= begin) return false;
   if (begin <= output.begin() || output.shape.rows == 1) return true;

@@ -9,10 +9,10 @@
 #include "kernel_table.h"
 
 // Leaves the calling function unless `expression` is VECACT_OK.
-#define VECACT_RETURN_IF_ERROR(expression)                                    \
-  do {                                                                        \
-    const vecact_status failure = (expression);                               \
-    if (__builtin_expect(failure != VECACT_OK, 0)) return failure;            \
+#define VECACT_RETURN_IF_ERROR(expression)                         \
+  do {                                                             \
+    const vecact_status failure = (expression);                    \
+    if (__builtin_expect(failure != VECACT_OK, 0)) return failure; \
   } while (false)
 
 namespace vecact {

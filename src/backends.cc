@@ -92,7 +92,8 @@ const char* vecact_backend_name(vecact_backend backend) {
 vecact_status vecact_backend_from_name(const char* name, vecact_backend* backend) {
   if (name == nullptr || backend == nullptr) return VECACT_ERROR_NULL_POINTER;
   for (vecact_backend candidate = 0; candidate < vecact::kBackendCount; ++candidate) {
-    if (vecact::equals_ignoring_case(*name == '\0' ? "auto" : name, vecact_backend_name(candidate))) {
+    if (vecact::equals_ignoring_case(*name == '\0' ? "auto" : name,
+                                     vecact_backend_name(candidate))) {
       *backend = candidate;
       return VECACT_OK;
     }

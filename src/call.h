@@ -63,13 +63,6 @@ class Call {
   const KernelTable* kernels_ = nullptr;
 };
 
-/// Makes one long row of rows that have no gaps between them, since kernels are fastest on that.
-inline void join_dense_rows(MapArgs& map) {
-  if (map.x.stride == map.shape.cols && map.y.stride == map.shape.cols) {
-    map.shape = {1, map.shape.rows * map.shape.cols};
-  }
-}
-
 }  // namespace vecact
 
 #endif  // VECACT_SRC_CALL_H_

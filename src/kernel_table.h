@@ -36,6 +36,15 @@ struct MapArgs {
   CUstream_st* stream;
 };
 
+inline bool is_dense(const MapArgs& call) {
+  return call.x.stride == call.shape.cols && call.y.stride == call.shape.cols;
+}
+
+/// Makes one long row of rows that have no gaps between them, since kernels are fastest on that.
+inline void join_dense_rows(MapArgs& call) {
+  if (call.shape.rows > 1 && is_dense(call)) call.shape = {1, call.shape.rows * call.shape.cols};
+}
+
 /// Each form of Snake reads the fields that it names.
 struct SnakeArgs {
   MapArgs map;
@@ -80,11 +89,11 @@ struct KernelTable {
 };
 
 // Declares a backend's tables in its namespace. Only the backends in the build define them.
-#define VECACT_DECLARE_KERNELS(name, code)                                      \
-  namespace name {                                                        \
-  extern const UnaryKernels kUnaryKernels;                                   \
-  extern const SnakeKernels kSnakeKernels;                                   \
-  inline constexpr KernelTable kKernels = {code, &kUnaryKernels, &kSnakeKernels};  \
+#define VECACT_DECLARE_KERNELS(name, code)                                        \
+  namespace name {                                                                \
+  extern const UnaryKernels kUnaryKernels;                                        \
+  extern const SnakeKernels kSnakeKernels;                                        \
+  inline constexpr KernelTable kKernels = {code, &kUnaryKernels, &kSnakeKernels}; \
   }
 VECACT_DECLARE_KERNELS(scalar, VECACT_BACKEND_SCALAR)
 VECACT_DECLARE_KERNELS(avx2, VECACT_BACKEND_AVX2)

@@ -12,8 +12,8 @@
 // Every list of choices is spelled out at compile time, so a message needs no buffer.
 #define VECACT_CHOICES(problem, vector_backends) \
   problem "; the choices here are auto, scalar" vector_backends VECACT_CUDA_CHOICE
-#define VECACT_WITH_CHOICES(problem)                                                     \
-  for_this_cpu(VECACT_CHOICES(problem, ""), VECACT_CHOICES(problem, ", avx2"),           \
+#define VECACT_WITH_CHOICES(problem)                                           \
+  for_this_cpu(VECACT_CHOICES(problem, ""), VECACT_CHOICES(problem, ", avx2"), \
                VECACT_CHOICES(problem, ", avx2, avx512"), VECACT_CHOICES(problem, ", neon"))
 
 namespace {

@@ -41,8 +41,8 @@ vecact_status run_uniform(vecact_type type, Shape shape, double alpha, Input x, 
   MapArgs map = {shape, x, y, call.stream()};
   VECACT_RETURN_IF_ERROR(call.check(map));
   join_dense_rows(map);
-  const double gain =
-      type == VECACT_F64 ? gain_for(alpha) : static_cast<double>(gain_for(static_cast<float>(alpha)));
+  const double gain = type == VECACT_F64 ? gain_for(alpha)
+                                         : static_cast<double>(gain_for(static_cast<float>(alpha)));
   return call.run((*call.kernels().snake)[kUniform], {map, alpha, gain, {}, nullptr, nullptr, 0});
 }
 
@@ -90,7 +90,8 @@ vecact_status vecact_snake_channels(vecact_type type, const vecact_layout* layou
     return VECACT_ERROR_BAD_LAYOUT;
   }
   const bool first = layout->order == VECACT_CHANNELS_FIRST;
-  Shape shape = first ? Shape{layout->channels, layout->time} : Shape{layout->time, layout->channels};
+  Shape shape =
+      first ? Shape{layout->channels, layout->time} : Shape{layout->time, layout->channels};
   Call call(type, context);
   VECACT_RETURN_IF_ERROR(call.begin(shape));
   if (layout->batch < 0) return VECACT_ERROR_NEGATIVE_SIZE;

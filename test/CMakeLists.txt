@@ -19,9 +19,8 @@ if(VECACT_QEMU AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
 endif()
 
 if(VECACT_INSTALL AND NOT CMAKE_CROSSCOMPILING)
-  foreach(way installed subproject)
-    add_test(NAME Package.${way}
-             COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package/${way}.sh" "${PROJECT_BINARY_DIR}"
-                     "${VECACT_HIGHWAY_INCLUDE_DIR}")
-  endforeach()
+  set(package "${CMAKE_CURRENT_SOURCE_DIR}/package")
+  add_test(NAME Package.Installed COMMAND "${package}/installed.sh" "${PROJECT_BINARY_DIR}")
+  add_test(NAME Package.Subproject
+           COMMAND "${package}/subproject.sh" "${VECACT_HIGHWAY_INCLUDE_DIR}" ${VECACT_HAVE_CUDA})
 endif()

@@ -39,9 +39,10 @@ vecact_status snake_in(vecact_layout layout, const Request& r) {
 }
 
 std::vector<Entry> entries_with_parameters() {
-  return {snake_each,
-          [](const Request& r) { return snake_in(VECACT_LAYOUT_CHANNELS_FIRST(1, r.rows, r.cols), r); },
-          [](const Request& r) { return snake_in(VECACT_LAYOUT_CHANNELS_LAST(1, r.rows, r.cols), r); }};
+  return {
+      snake_each,
+      [](const Request& r) { return snake_in(VECACT_LAYOUT_CHANNELS_FIRST(1, r.rows, r.cols), r); },
+      [](const Request& r) { return snake_in(VECACT_LAYOUT_CHANNELS_LAST(1, r.rows, r.cols), r); }};
 }
 
 std::vector<Entry> all_entries() {
@@ -65,8 +66,9 @@ class Arguments : public BackendTest {
     for_each_variant([&](const Variant& variant) {
       const Bits before(256, canary(variant.type));
       const Buffer memory(backend(), variant.type, before);
-      Request request = {variant.type.code, 3, 8, memory.at(), 10, memory.at(64), 12,
-                         memory.at(128),    context(variant)};
+      Request request = {
+          variant.type.code, 3, 8, memory.at(), 10, memory.at(64), 12, memory.at(128),
+          context(variant)};
       spoil(request);
       for (std::size_t i = 0; i < entries.size(); ++i) {
         EXPECT_EQ(entries[i](request), status) << "entry " << i;
@@ -94,9 +96,13 @@ TEST_P(Arguments, Pointers) {
 
 TEST_P(Arguments, ParameterArrays) {
   const std::vector<Entry> entries = entries_with_parameters();
-  expect(VECACT_ERROR_NULL_POINTER, [](Request& r) { r.parameters = nullptr; }, entries);
-  expect(VECACT_ERROR_MISALIGNED_POINTER, [](Request& r) { r.parameters = plus_bytes(r.parameters, 2); }, entries);
-  expect(VECACT_ERROR_OVERLAP, [](Request& r) { r.parameters = r.y; }, entries);
+  expect(
+      VECACT_ERROR_NULL_POINTER, [](Request& r) { r.parameters = nullptr; }, entries);
+  expect(
+      VECACT_ERROR_MISALIGNED_POINTER,
+      [](Request& r) { r.parameters = plus_bytes(r.parameters, 2); }, entries);
+  expect(
+      VECACT_ERROR_OVERLAP, [](Request& r) { r.parameters = r.y; }, entries);
 }
 
 TEST_P(Arguments, Sizes) {
@@ -104,7 +110,8 @@ TEST_P(Arguments, Sizes) {
   expect_flat_too(VECACT_ERROR_NEGATIVE_SIZE, [](Request& r) { r.cols = -1; });
   expect(VECACT_ERROR_SIZE_OVERFLOW, [](Request& r) { r.rows = kHuge / 12; });
   expect(VECACT_ERROR_SIZE_OVERFLOW, [](Request& r) { r.x_stride = kHuge / 2; });
-  expect_flat_too(VECACT_ERROR_SIZE_OVERFLOW, [](Request& r) { r.cols = r.x_stride = r.y_stride = kHuge; });
+  expect_flat_too(VECACT_ERROR_SIZE_OVERFLOW,
+                  [](Request& r) { r.cols = r.x_stride = r.y_stride = kHuge; });
 }
 
 TEST_P(Arguments, EmptyInputNeedsNoPointers) {
@@ -165,7 +172,8 @@ TEST_P(Arguments, OverlapIsExact) {
     const std::int64_t y = below(40);
     std::set<std::int64_t> written;
     bool shared = false;
-    for (std::int64_t i = 0; i < rows * cols; ++i) written.insert(y + i / cols * y_stride + i % cols);
+    for (std::int64_t i = 0; i < rows * cols; ++i)
+      written.insert(y + i / cols * y_stride + i % cols);
     for (std::int64_t i = 0; i < rows * cols; ++i) {
       shared |= written.count(x + i / cols * x_stride + i % cols) != 0;
     }

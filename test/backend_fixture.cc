@@ -4,6 +4,8 @@
 #include <ios>
 #include <sstream>
 
+DEFINE_bool(huge, false, "Also run on more than 2^31 elements, which takes 4 GB");
+
 namespace vecact::test {
 
 void BackendTest::SetUp() {
@@ -41,9 +43,33 @@ Bits BackendTest::run(const Op& op, const Variant& variant, const Bits& x) {
 Bits special_values(const Type& type) {
   const std::uint64_t infinity = type.encode(HUGE_VAL);
   Bits bits = {1, infinity + 1, infinity | (infinity - 1)};  // The least subnormal; NaN's ends.
-  for (const double value : {0.0, HUGE_VAL, std::nan(""), type.smallest_normal(), type.largest(),
-                             1e-20, 1.0, 5.25, 5.5, 6.0, 10.1, 10.5, 13.1, 13.3, 14.0, 18.0, 21.1,
-                             37.5, 87.3, 88.5, 100.0, 708.3, 709.9, 0x1p22, 0x1p24, 1e10, 1e20}) {
+  for (const double value : {0.0,
+                             HUGE_VAL,
+                             std::nan(""),
+                             type.smallest_normal(),
+                             type.largest(),
+                             1e-20,
+                             1.0,
+                             5.25,
+                             5.5,
+                             6.0,
+                             10.1,
+                             10.5,
+                             13.1,
+                             13.3,
+                             14.0,
+                             18.0,
+                             21.1,
+                             37.5,
+                             87.3,
+                             88.5,
+                             100.0,
+                             708.3,
+                             709.9,
+                             0x1p22,
+                             0x1p24,
+                             1e10,
+                             1e20}) {
     bits.push_back(type.encode(value));
   }
   for (std::size_t i = 0, positive = bits.size(); i < positive; ++i) {
@@ -55,7 +81,8 @@ Bits special_values(const Type& type) {
 Bits mixed_values(const Type& type, std::size_t count) {
   Bits bits = encode_all(type, normal_samples(count, 4, count));
   const Bits special = special_values(type);
-  for (std::size_t i = 0; i < special.size() && 7 * i + 3 < count; ++i) bits[7 * i + 3] = special[i];
+  for (std::size_t i = 0; i < special.size() && 7 * i + 3 < count; ++i)
+    bits[7 * i + 3] = special[i];
   return bits;
 }
 
@@ -66,8 +93,8 @@ Worst worst_error(const Specification& specification, const Variant& variant, co
   Worst worst;
   for (std::size_t i = 0; i < x.size(); ++i) {
     const double input = type.decode(x[i]);
-    const auto share =
-        error_share<long double>(bound, input, type.decode(y.at(i)), specification.truth(type, input));
+    const auto share = error_share<long double>(bound, input, type.decode(y.at(i)),
+                                                specification.truth(type, input));
     worst.update({static_cast<double>(share), input});
   }
   return worst;
@@ -77,8 +104,9 @@ Worst worst_error(const Specification& specification, const Variant& variant, co
   if (worst.share <= 1) return ::testing::AssertionSuccess();
   std::ostringstream exact;
   exact << std::hexfloat << worst.x;
-  return ::testing::AssertionFailure() << "the error is " << worst.share
-                                       << " times the bound at x = " << worst.x << " = " << exact.str();
+  return ::testing::AssertionFailure()
+         << "the error is " << worst.share << " times the bound at x = " << worst.x << " = "
+         << exact.str();
 }
 
 ::testing::AssertionResult same_bits(const Type& type, const Bits& actual, const Bits& expected) {

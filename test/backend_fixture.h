@@ -2,6 +2,7 @@
 #ifndef VECACT_TEST_BACKEND_FIXTURE_H_
 #define VECACT_TEST_BACKEND_FIXTURE_H_
 
+#include <gflags/gflags.h>
 #include <gtest/gtest.h>
 #include <vecact/c_api.h>
 
@@ -13,9 +14,11 @@
 #include "support/buffer.h"
 #include "support/ops.h"
 
-#define ASSERT_OK(call)                                          \
-  do {                                                           \
-    const vecact_status asserted = (call);                       \
+DECLARE_bool(huge);
+
+#define ASSERT_OK(call)                                                \
+  do {                                                                 \
+    const vecact_status asserted = (call);                             \
     ASSERT_EQ(asserted, VECACT_OK) << vecact_status_message(asserted); \
   } while (false)
 

@@ -36,7 +36,8 @@ Backend best_cpu_backend() {
 TEST(Backends, ListWhatTheCpuHas) {
   EXPECT_EQ(*backends().begin(), Backend::scalar);
 #if defined(__x86_64__)
-  EXPECT_EQ(is_listed(Backend::avx2), __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"));
+  EXPECT_EQ(is_listed(Backend::avx2),
+            __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"));
   EXPECT_EQ(is_listed(Backend::avx512), __builtin_cpu_supports("avx512vl") != 0);
 #elif defined(__aarch64__)
   EXPECT_TRUE(is_listed(Backend::neon));
@@ -73,7 +74,8 @@ TEST(Backends, AMissingOneIsAnErrorThatNamesTheChoices) {
     EXPECT_EQ(status, Status::backend_unavailable);
     EXPECT_EQ(warm_up({backend}), status);
     EXPECT_EQ(value, 1);
-    for (const Backend choice : backends()) EXPECT_THAT(message(status), HasSubstr(backend_name(choice)));
+    for (const Backend choice : backends())
+      EXPECT_THAT(message(status), HasSubstr(backend_name(choice)));
   }
 }
 
@@ -106,7 +108,8 @@ TEST(Backends, AContextFromALaterReleaseWorksWhileItsNewFieldsAreZero) {
   float value = 0;
   const Status status = resolve_backend({}, backend);
   std::fprintf(stderr, "[%s]", status == Status::ok ? backend_name(backend) : message(status));
-  const bool consistent = vec_sigmoid(1, &value, &value) == status && (value == 0) == (status != Status::ok);
+  const bool consistent =
+      vec_sigmoid(1, &value, &value) == status && (value == 0) == (status != Status::ok);
   std::exit(consistent && vec_sigmoid(1, &value, &value, {Backend::scalar}) == Status::ok ? 0 : 1);
 }
 

@@ -61,7 +61,7 @@ TEST_P(Cpu, TouchesNothingOutsideItsArrays) {
 }
 
 #if defined(__x86_64__)
-constexpr std::uint64_t kFlushToZero = 0x8040;  // And denormals-are-zero.
+constexpr std::uint64_t kFlushToZero = 0x8040;                         // And denormals-are-zero.
 std::uint64_t floating_point_mode() { return _mm_getcsr() & ~0x3fU; }  // Without the sticky flags.
 void set_floating_point_mode(std::uint64_t mode) { _mm_setcsr(static_cast<unsigned>(mode)); }
 #elif defined(__aarch64__)

@@ -95,7 +95,8 @@ TEST_P(Cuda, RefusesPageableMemory) {
   EXPECT_EQ(vec_gelu(kLength, host.data(), device, on_gpu), Status::not_device_memory);
   EXPECT_EQ(vec_gelu(kLength, device, host.data(), on_gpu), Status::not_device_memory);
   EXPECT_EQ(vec_snake(kLength, host.data(), device, device, on_gpu), Status::not_device_memory);
-  EXPECT_EQ(vec_snake(Layout::channels_first(1, 2, 8), device + kLength, host.data(), device, device, on_gpu),
+  EXPECT_EQ(vec_snake(Layout::channels_first(1, 2, 8), device + kLength, host.data(), device,
+                      device, on_gpu),
             Status::not_device_memory);
   EXPECT_EQ(buffer.read(), Bits(2 * kLength, 0));
 }

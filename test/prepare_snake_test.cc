@@ -38,8 +38,9 @@ TYPED_TEST(PrepareSnake, DacAddsItsEpsilonInTheParametersType) {
 TYPED_TEST(PrepareSnake, LogBetaExponentiatesAndWorksInPlace) {
   std::array<TypeParam, 2> alpha = {1, 0};
   std::array<TypeParam, 2> beta = {-1, -1000};
-  ASSERT_EQ(prepare_snake(SnakeModel::log_beta, 2, alpha.data(), beta.data(), alpha.data(), beta.data()),
-            Status::ok);
+  ASSERT_EQ(
+      prepare_snake(SnakeModel::log_beta, 2, alpha.data(), beta.data(), alpha.data(), beta.data()),
+      Status::ok);
   EXPECT_NEAR(alpha[0], M_E, 3e-7);
   EXPECT_EQ(alpha[1], 1);
   EXPECT_NEAR(beta[0], M_E, 5e-7);

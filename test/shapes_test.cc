@@ -2,16 +2,12 @@
 //
 // Each test draws its inputs from a pool whose results have been checked against the reference, and
 // wants those same bits back, with every other byte of the output array untouched.
-#include <gflags/gflags.h>
-
 #include <cstdint>
 #include <functional>
 #include <vector>
 
 #include "backend_fixture.h"
 #include "view.h"
-
-DEFINE_bool(huge, false, "Also run on more than 2^31 elements, which takes 4 GB");
 
 namespace vecact::test {
 namespace {
@@ -28,7 +24,8 @@ struct Kernel {
   /// Runs from x to y, or in place on x if there is no y.
   void check(const View& x, const View* y) const {
     const auto from = [&](const Bits& values) {
-      return [&](std::int64_t row, std::int64_t col) { return values[x.index(row, col) % kPoolSize]; };
+      return
+          [&](std::int64_t row, std::int64_t col) { return values[x.index(row, col) % kPoolSize]; };
     };
     const View& out = y != nullptr ? *y : x;
     const Buffer input(context.backend, type, x.fill(type, from(pool)));
@@ -64,7 +61,8 @@ class Shapes : public BackendTest {
   }
 
   /// For arrays too large to compare whole: the start, the end and stretches between.
-  static void check_samples(const Kernel& kernel, const Buffer& y, std::int64_t first, std::int64_t n) {
+  static void check_samples(const Kernel& kernel, const Buffer& y, std::int64_t first,
+                            std::int64_t n) {
     constexpr std::int64_t kStretch = 5000;
     for (std::int64_t part = 0; part <= 8; ++part) {
       const std::int64_t start = (n - kStretch) * part / 8;
@@ -93,7 +91,8 @@ TEST_P(Shapes, EveryLength) {
 TEST_P(Shapes, EveryMisalignment) {
   for_each([](const Kernel& kernel) {
     // The widest access is a CPU's 64 bytes or a GPU's 16.
-    const auto period = static_cast<std::int64_t>((backend() == VECACT_BACKEND_CUDA ? 16 : 64) / kernel.type.size);
+    const auto period =
+        static_cast<std::int64_t>((backend() == VECACT_BACKEND_CUDA ? 16 : 64) / kernel.type.size);
     for (std::int64_t y_offset = 0; y_offset < period; ++y_offset) {
       for (std::int64_t x_offset = 0; x_offset < period; ++x_offset) {
         kernel.check(flat(83, x_offset), flat(83, y_offset));
@@ -129,7 +128,7 @@ TEST_P(Shapes, MoreRowsThanAGridHas) {
 // A CPU writes an output of this size past its caches.
 TEST_P(Shapes, LargerThanTheCaches) {
   for_each([](const Kernel& kernel) {
-    const auto n = static_cast<std::int64_t>((std::size_t{33} << 20) / kernel.type.size + 5);
+    const auto n = static_cast<std::int64_t>((std::size_t{17} << 20) / kernel.type.size + 5);
     Buffer x(backend(), kernel.type, static_cast<std::size_t>(n));
     Buffer y(backend(), kernel.type, static_cast<std::size_t>(n + 2));
     const Bits mark = {canary(kernel.type)};

@@ -17,6 +17,11 @@ struct Channel {
   double g;
 };
 
+struct Parameters {
+  Buffer a;
+  Buffer g;
+};
+
 Channel from_alpha(const Type& parameter, double alpha) {
   alpha = parameter.round(alpha);
   const double g = parameter.round(1 / alpha);
@@ -43,7 +48,8 @@ class Snake : public BackendTest {
     const Type& parameter = variant.type.parameter();
     const Buffer parameters(backend(), parameter, encode_all(parameter, {channel.a, channel.g}));
     const Buffer data(backend(), variant.type, x);
-    const vecact_layout layout = VECACT_LAYOUT_CHANNELS_FIRST(1, 1, static_cast<std::int64_t>(x.size()));
+    const vecact_layout layout =
+        VECACT_LAYOUT_CHANNELS_FIRST(1, 1, static_cast<std::int64_t>(x.size()));
     const vecact_context pinned = context(variant);
     EXPECT_EQ(vecact_snake_channels(variant.type.code, &layout, parameters.at(0), parameters.at(1),
                                     data.at(), data.at(), &pinned),
@@ -59,7 +65,8 @@ class Snake : public BackendTest {
   /// A few inputs and channels, and the checked result of each pair.
   struct Pool {
     Pool(const Variant& variant, bool with_extremes)
-        : channels(alphas(variant.type.parameter(), with_extremes)), x(mixed_values(variant.type, 421)) {
+        : channels(alphas(variant.type.parameter(), with_extremes)),
+          x(mixed_values(variant.type, 421)) {
       for (const Channel& channel : channels) {
         y.push_back(run_channel(variant, channel, x));
         check_channel(variant, channel, x, y.back());
@@ -69,6 +76,15 @@ class Snake : public BackendTest {
     [[nodiscard]] std::uint64_t input(std::size_t i) const { return x[i % x.size()]; }
     [[nodiscard]] std::uint64_t result(std::size_t c, std::size_t i) const {
       return y[c % y.size()][i % x.size()];
+    }
+    [[nodiscard]] Parameters parameters(const Type& type, std::int64_t count) const {
+      Bits a;
+      Bits g;
+      for (std::size_t c = 0; c < static_cast<std::size_t>(count); ++c) {
+        a.push_back(type.encode(channel(c).a));
+        g.push_back(type.encode(channel(c).g));
+      }
+      return {Buffer(backend(), type, a), Buffer(backend(), type, g)};
     }
 
     std::vector<Channel> channels;
@@ -82,8 +98,9 @@ class Snake : public BackendTest {
                           bool in_place, const ChannelOf& channel_of, const Call& call) {
     if (HasFatalFailure()) return;
     const Type& type = variant.type;
-    const Buffer input(backend(), type,
-                       x.fill(type, [&](auto row, auto col) { return pool.input(x.index(row, col)); }));
+    const Buffer input(backend(), type, x.fill(type, [&](auto row, auto col) {
+      return pool.input(x.index(row, col));
+    }));
     const Buffer separate(backend(), type, y.blank(type));
     const Buffer& output = in_place ? input : separate;
     const vecact_context pinned = context(variant);
@@ -95,15 +112,7 @@ class Snake : public BackendTest {
   }
 
   static void check_layout(const Variant& variant, const Pool& pool, vecact_layout layout) {
-    const Type& parameter = variant.type.parameter();
-    Bits a;
-    Bits g;
-    for (std::size_t c = 0; c < static_cast<std::size_t>(layout.channels); ++c) {
-      a.push_back(parameter.encode(pool.channel(c).a));
-      g.push_back(parameter.encode(pool.channel(c).g));
-    }
-    const Buffer as(backend(), parameter, a);
-    const Buffer gs(backend(), parameter, g);
+    const Parameters parameters = pool.parameters(variant.type.parameter(), layout.channels);
     const bool first = layout.order == VECACT_CHANNELS_FIRST;
     const std::int64_t rows = layout.batch * (first ? layout.channels : layout.time);
     const std::int64_t cols = first ? layout.time : layout.channels;
@@ -112,9 +121,12 @@ class Snake : public BackendTest {
       layout.y_stride = y.stride;
       check_views(
           variant, pool, x, y, in_place,
-          [&](auto row, auto col) { return static_cast<std::size_t>(first ? row % layout.channels : col); },
+          [&](auto row, auto col) {
+            return static_cast<std::size_t>(first ? row % layout.channels : col);
+          },
           [&](auto... rest) {
-            return vecact_snake_channels(variant.type.code, &layout, as.at(), gs.at(), rest...);
+            return vecact_snake_channels(variant.type.code, &layout, parameters.a.at(),
+                                         parameters.g.at(), rest...);
           });
     };
     const View dense = {rows, cols, cols, 0};
@@ -129,8 +141,9 @@ class Snake : public BackendTest {
 
 TEST_P(Snake, EveryLayoutGivesTheSameBits) {
   const std::vector<std::array<std::int64_t, 3>> shapes = {
-      {2, 1, 1},  {1, 1, 77},  {3, 5, 1},   {2, 3, 1500}, {2, 24, 86}, {1, 64, 16},
-      {2, 17, 9}, {1, 600, 3}, {2, 2100, 2}, {0, 4, 4},    {2, 0, 4},   {2, 4, 0}};
+      {2, 1, 1},   {1, 1, 77},   {3, 5, 1}, {2, 3, 1500}, {2, 24, 86},
+      {1, 64, 16}, {2, 17, 9},   {2, 7, 8}, {1, 3, 4},    {1, 70, 300},
+      {1, 600, 3}, {2, 2100, 2}, {0, 4, 4}, {2, 0, 4},    {2, 4, 0}};
   for_each_variant([&](const Variant& variant) {
     for (const bool with_extremes : {false, true}) {
       const Pool pool(variant, with_extremes);
@@ -140,6 +153,38 @@ TEST_P(Snake, EveryLayoutGivesTheSameBits) {
       }
     }
   });
+}
+
+// A CPU writes an output of this size past its caches.
+TEST_P(Snake, LayoutsLargerThanTheCaches) {
+  const Pool pool(kVariants[0], false);
+  check_layout(kVariants[0], pool, VECACT_LAYOUT_CHANNELS_FIRST(2, 70, 30011));
+  check_layout(kVariants[0], pool, VECACT_LAYOUT_CHANNELS_LAST(2, 30011, 70));
+}
+
+TEST_P(Snake, LayoutsPast32Bits) {
+  if (!FLAGS_huge) GTEST_SKIP() << "needs --huge";
+  constexpr std::int64_t kTime = 34816;
+  constexpr std::int64_t kChannels = 62000;
+  const Variant& variant = kVariants[4];
+  const Pool pool(variant, false);
+  const auto [a, g] = pool.parameters(kFloat, kChannels);
+  const vecact_context pinned = context(variant);
+  for (const vecact_layout& layout :
+       {vecact_layout VECACT_LAYOUT_CHANNELS_FIRST(1, kChannels, kTime),
+        vecact_layout VECACT_LAYOUT_CHANNELS_LAST(1, kTime, kChannels)}) {
+    Buffer data(backend(), variant.type, kChannels * kTime);
+    data.tile(pool.x);
+    ASSERT_OK(
+        vecact_snake_channels(VECACT_BF16, &layout, a.at(), g.at(), data.at(), data.at(), &pinned));
+    constexpr std::int64_t kFirst = kChannels * kTime - 100000;
+    Bits expected;
+    for (std::size_t i = kFirst; i < kChannels * kTime; ++i) {
+      expected.push_back(
+          pool.result(layout.order == VECACT_CHANNELS_FIRST ? i / kTime : i % kChannels, i));
+    }
+    EXPECT_TRUE(same_bits(variant.type, data.read(kFirst, expected.size()), expected));
+  }
 }
 
 TEST_P(Snake, OneAlphaGivesTheSameBits) {
@@ -173,9 +218,10 @@ TEST_P(Snake, AnAlphaPerElementGivesTheSameBits) {
         const View x = {alpha.rows, alpha.cols, alpha.cols, 0};
         const auto call = [&](const void* from, void* to, const vecact_context* pinned) {
           const void* first = values.at(alpha.offset);
-          return x.rows == 1 ? vecact_snake_each(variant.type.code, x.cols, first, from, to, pinned)
-                             : vecact_snake_each_rows(variant.type.code, x.rows, x.cols, first,
-                                                      alpha.stride, from, x.stride, to, x.stride, pinned);
+          return x.rows == 1
+                     ? vecact_snake_each(variant.type.code, x.cols, first, from, to, pinned)
+                     : vecact_snake_each_rows(variant.type.code, x.rows, x.cols, first,
+                                              alpha.stride, from, x.stride, to, x.stride, pinned);
         };
         for (const bool in_place : {false, true}) {
           check_views(variant, pool, x, x, in_place, channel_of, call);
@@ -205,7 +251,8 @@ TEST_P(Snake, MeetsItsBoundForParametersOfAnySize) {
       return parameter.round(std::ldexp(random() % 2 == 0 ? significand : -significand, exponent));
     };
     const int top = parameter.bias();
-    for (const int a_exponent : {-top - 9, -top - 2, -top - 1, -top, 2 - top, -60, -3, 0, 2, 30, top}) {
+    for (const int a_exponent :
+         {-top - 9, -top - 2, -top - 1, -top, 2 - top, -60, -3, 0, 2, 30, top}) {
       for (const int g_exponent : {-top - 3, -20, 0, 1, 12, 70, top - 2, top - 1, top}) {
         const Channel channel = {draw(a_exponent), draw(g_exponent)};
         if (!std::isfinite(channel.a * channel.g)) continue;  // Then anything is within the bound.
@@ -223,7 +270,8 @@ TEST_P(Snake, SineSquaredStaysInRangeWhateverTheArgument) {
   for (const Variant& variant : {kVariants[0], kVariants[1], kVariants[2]}) {
     const Type& type = variant.type;
     const Bits x = encode_all(type, normal_samples(500, 2, 3));
-    for (int exponent = 0; exponent <= type.bias(); exponent += exponent < 60 ? 1 : type.bias() - 60) {
+    for (int exponent = 0; exponent <= type.bias();
+         exponent += exponent < 60 ? 1 : type.bias() - 60) {
       const Bits y = run_channel(variant, {std::ldexp(1.5, exponent), 1}, x);
       for (std::size_t i = 0; i < x.size(); ++i) {
         ASSERT_NEAR(type.decode(y[i]) - type.decode(x[i]), 0.5, 0.5 + 1e-6) << "a = 2^" << exponent;

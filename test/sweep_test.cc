@@ -108,7 +108,9 @@ std::vector<Entrant> sweep_chunks(const Op& op, std::vector<Entrant> entrants,
 
 std::size_t usable_cores() {
   cpu_set_t cores;
-  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? static_cast<std::size_t>(CPU_COUNT(&cores)) : 1;
+  return sched_getaffinity(0, sizeof(cores), &cores) == 0
+             ? static_cast<std::size_t>(CPU_COUNT(&cores))
+             : 1;
 }
 
 /// Snake where its bound is tightest: g * a is large, and a * x and a / pi are both rounded.
@@ -120,7 +122,9 @@ Op steep_snake(const char* name, float a, float g) {
     const std::array<float, 2> on_host = {a, g};
     const float* parameters = on_host.data();
     if (context->backend == VECACT_BACKEND_CUDA) {
-      if (!on_device) on_device = std::make_unique<Buffer>(VECACT_BACKEND_CUDA, kFloat, encode_all(kFloat, {a, g}));
+      if (!on_device)
+        on_device =
+            std::make_unique<Buffer>(VECACT_BACKEND_CUDA, kFloat, encode_all(kFloat, {a, g}));
       parameters = static_cast<const float*>(on_device->at());
     }
     const vecact_layout layout = VECACT_LAYOUT_CHANNELS_FIRST(1, 1, n);

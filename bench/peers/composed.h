@@ -53,13 +53,16 @@ template <class Function, class... Inputs>
 }
 
 template <class Function>
-void add_unary(const std::string& name, const PeerProblem& p, std::vector<Peer>& peers, Function function) {
+void add_unary(const std::string& name, const PeerProblem& p, std::vector<Peer>& peers,
+               Function function) {
   peers.push_back({name, [=] { map(function, p.rows * p.cols, p.y, p.x); }});
 }
 
 template <class Exp>
-void add_with_exp(const std::string& name, const PeerProblem& p, std::vector<Peer>& peers, Exp exp) {
-  if (p.op == "sigmoid") add_unary(name, p, peers, [=](Vector x) { return 1.0F / (1.0F + exp(-x)); });
+void add_with_exp(const std::string& name, const PeerProblem& p, std::vector<Peer>& peers,
+                  Exp exp) {
+  if (p.op == "sigmoid")
+    add_unary(name, p, peers, [=](Vector x) { return 1.0F / (1.0F + exp(-x)); });
   if (p.op == "gelu_tanh") {
     add_unary(name, p, peers, [=](Vector x) {
       return x / (1.0F + exp(x * (-1.5957691216F - 0.0713548163F * x * x)));
@@ -68,29 +71,33 @@ void add_with_exp(const std::string& name, const PeerProblem& p, std::vector<Pee
 }
 
 template <class Erf>
-void add_with_erf(const std::string& name, const PeerProblem& p, std::vector<Peer>& peers, Erf erf) {
+void add_with_erf(const std::string& name, const PeerProblem& p, std::vector<Peer>& peers,
+                  Erf erf) {
   if (p.op != "gelu") return;
   add_unary(name, p, peers, [=](Vector x) { return 0.5F * x * (1.0F + erf(0.7071067812F * x)); });
 }
 
 template <class Sin>
-void add_with_sin(const std::string& name, const PeerProblem& p, std::vector<Peer>& peers, Sin sin) {
+void add_with_sin(const std::string& name, const PeerProblem& p, std::vector<Peer>& peers,
+                  Sin sin) {
   if (p.op != "snake") return;
   const auto snake = [=](Vector x, auto a, auto g) {
     const Vector sine = sin(a * x);
     return x + g * sine * sine;
   };
   peers.push_back({name, [=] {
-    for (std::int64_t row = 0, c = 0; row < p.rows; ++row, c = c + 1 == p.channels ? 0 : c + 1) {
-      const float* x = p.x + row * p.cols;
-      float* y = p.y + row * p.cols;
-      if (p.channels_last) {
-        map(snake, p.cols, y, x, p.a, p.g);
-      } else {
-        map([snake, a = p.a[c], g = p.g[c]](Vector v) { return snake(v, a, g); }, p.cols, y, x);
-      }
-    }
-  }});
+                     for (std::int64_t row = 0, c = 0; row < p.rows;
+                          ++row, c = c + 1 == p.channels ? 0 : c + 1) {
+                       const float* x = p.x + row * p.cols;
+                       float* y = p.y + row * p.cols;
+                       if (p.channels_last) {
+                         map(snake, p.cols, y, x, p.a, p.g);
+                       } else {
+                         map([snake, a = p.a[c], g = p.g[c]](Vector v) { return snake(v, a, g); },
+                             p.cols, y, x);
+                       }
+                     }
+                   }});
 }
 
 }  // namespace vecact::bench

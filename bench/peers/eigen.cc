@@ -31,8 +31,9 @@ template <class Expression>
 }  // namespace
 
 void vecact_add_peers(const PeerProblem& problem, std::vector<Peer>& peers) {
-  const std::string name = EIGEN_MAJOR_VERSION < 5 ? "Eigen 3." + std::to_string(EIGEN_MAJOR_VERSION)
-                                                   : "Eigen " + std::to_string(EIGEN_MAJOR_VERSION);
+  const std::string name = EIGEN_MAJOR_VERSION < 5
+                               ? "Eigen 3." + std::to_string(EIGEN_MAJOR_VERSION)
+                               : "Eigen " + std::to_string(EIGEN_MAJOR_VERSION);
   const auto add = [&](const char* op, auto expression) {
     if (problem.op == op) peers.push_back({name, [=] { evaluate(problem, expression); }});
   };

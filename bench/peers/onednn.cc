@@ -50,8 +50,9 @@ void vecact_add_peers(const PeerProblem& problem, std::vector<Peer>& peers) {
   const std::string name =
       "oneDNN " + std::to_string(DNNL_VERSION_MAJOR) + "." + std::to_string(DNNL_VERSION_MINOR);
   peers.push_back({name, [=] {
-    // The C entry point, since the C++ one allocates on every call.
-    const std::array<dnnl_exec_arg_t, 2> arguments = {{{DNNL_ARG_SRC, x.get()}, {DNNL_ARG_DST, y.get()}}};
-    dnnl_primitive_execute(primitive.get(), stream.get(), 2, arguments.data());
-  }});
+                     // The C entry point, since the C++ one allocates on every call.
+                     const std::array<dnnl_exec_arg_t, 2> arguments = {
+                         {{DNNL_ARG_SRC, x.get()}, {DNNL_ARG_DST, y.get()}}};
+                     dnnl_primitive_execute(primitive.get(), stream.get(), 2, arguments.data());
+                   }});
 }

@@ -12,7 +12,8 @@ using namespace vecact::bench;
 #endif
 
 void vecact_add_peers(const PeerProblem& problem, std::vector<Peer>& peers) {
-  const std::string name = "SLEEF " + std::to_string(SLEEF_VERSION_MAJOR) + "." + std::to_string(SLEEF_VERSION_MINOR);
+  const std::string name =
+      "SLEEF " + std::to_string(SLEEF_VERSION_MAJOR) + "." + std::to_string(SLEEF_VERSION_MINOR);
   add_with_exp(name, problem, peers, SLEEF_FUNCTION(exp, u10));
   add_with_erf(name, problem, peers, SLEEF_FUNCTION(erf, u10));
   add_with_sin(name, problem, peers, SLEEF_FUNCTION(sin, u35));

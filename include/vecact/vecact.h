@@ -73,16 +73,16 @@ inline Status warm_up(const Context& context = {}) noexcept {
 //   Status vec_gelu(n, x, y, context = {});
 //   Status vec_gelu(rows, cols, x, x_stride, y, y_stride, context = {});
 
-#define VECACT_UNARY_OP(name, Formula)                                                            \
-  template <class T>                                                                              \
-  Status vec_##name(std::int64_t n, const T* x, T* y, const Context& context = {}) noexcept {     \
-    return detail::call(vecact_##name, context, detail::Element<T>::kType, n, x, y);              \
-  }                                                                                               \
-  template <class T>                                                                              \
-  Status vec_##name(std::int64_t rows, std::int64_t cols, const T* x, std::int64_t x_stride,      \
-                    T* y, std::int64_t y_stride, const Context& context = {}) noexcept {          \
-    return detail::call(vecact_##name##_rows, context, detail::Element<T>::kType, rows, cols, x,  \
-                        x_stride, y, y_stride);                                                   \
+#define VECACT_UNARY_OP(name, Formula)                                                             \
+  template <class T>                                                                               \
+  Status vec_##name(std::int64_t n, const T* x, T* y, const Context& context = {}) noexcept {      \
+    return detail::call(vecact_##name, context, detail::Element<T>::kType, n, x, y);               \
+  }                                                                                                \
+  template <class T>                                                                               \
+  Status vec_##name(std::int64_t rows, std::int64_t cols, const T* x, std::int64_t x_stride, T* y, \
+                    std::int64_t y_stride, const Context& context = {}) noexcept {                 \
+    return detail::call(vecact_##name##_rows, context, detail::Element<T>::kType, rows, cols, x,   \
+                        x_stride, y, y_stride);                                                    \
   }
 #include <vecact/op_list.h>  // NOLINT(bugprone-macro-parentheses): T is a type.
 

@@ -105,19 +105,19 @@ HWY_INLINE R finite_or_zero(R x) {
 }  // namespace single
 
 // Defines `name` on Lanes as `operation` on each part.
-#define VECACT_EACH_PART(name, operation)                                                 \
-  template <class T, std::size_t kParts, class... More>                                   \
-  HWY_INLINE Lanes<T, kParts> name(const Lanes<T, kParts>& first, const More&... more) {  \
-    Lanes<T, kParts> result;                                                              \
-    for (std::size_t k = 0; k < kParts; ++k) {                                            \
-      result.part[k] = operation(first.part[k], more.part[k]...);                         \
-    }                                                                                     \
-    return result;                                                                        \
+#define VECACT_EACH_PART(name, operation)                                                \
+  template <class T, std::size_t kParts, class... More>                                  \
+  HWY_INLINE Lanes<T, kParts> name(const Lanes<T, kParts>& first, const More&... more) { \
+    Lanes<T, kParts> result;                                                             \
+    for (std::size_t k = 0; k < kParts; ++k) {                                           \
+      result.part[k] = operation(first.part[k], more.part[k]...);                        \
+    }                                                                                    \
+    return result;                                                                       \
   }
 VECACT_EACH_PART(add, hn::Add)
 VECACT_EACH_PART(sub, hn::Sub)
 VECACT_EACH_PART(mul, hn::Mul)
-VECACT_EACH_PART(div, hn::Div)
+VECACT_EACH_PART(divide, hn::Div)
 VECACT_EACH_PART(abs, hn::Abs)
 VECACT_EACH_PART(mul_add, single::mul_add)
 VECACT_EACH_PART(mul_sub, single::mul_sub)
@@ -129,16 +129,16 @@ VECACT_EACH_PART(finite_or_zero, single::finite_or_zero)
 VECACT_EACH_PART(reciprocal, single::reciprocal)
 VECACT_EACH_PART(shift_into_exponent, single::shift_into_exponent)
 
-#define VECACT_OPERATOR(symbol, name)                                                            \
-  template <class T, std::size_t kParts>                                                         \
-  HWY_INLINE Lanes<T, kParts> operator symbol(const Lanes<T, kParts>& a,                         \
-                                              const Lanes<T, kParts>& b) {                       \
-    return name(a, b);                                                                           \
+#define VECACT_OPERATOR(symbol, name)                                      \
+  template <class T, std::size_t kParts>                                   \
+  HWY_INLINE Lanes<T, kParts> operator symbol(const Lanes<T, kParts>& a,   \
+                                              const Lanes<T, kParts>& b) { \
+    return name(a, b);                                                     \
   }
 VECACT_OPERATOR(+, add)
 VECACT_OPERATOR(-, sub)
 VECACT_OPERATOR(*, mul)
-VECACT_OPERATOR(/, div)
+VECACT_OPERATOR(/, divide)
 #undef VECACT_OPERATOR
 
 }  // namespace vecact::VECACT_TARGET

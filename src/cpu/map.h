@@ -55,7 +55,8 @@ HWY_INLINE void map_stretch(Formula formula, std::int64_t row, std::int64_t col,
   }
 }
 
-/// Streams what it can of a row from `col`, which starts a cache line, and returns where it stopped.
+/// Streams what it can of a row from `col`, which starts a cache line, and returns where it
+/// stopped.
 ///
 /// A core's prefetcher runs only a little ahead within each page, so several pages advance together
 /// while the next several are requested. One page at a time takes 1.4 times as long.
@@ -81,7 +82,8 @@ HWY_INLINE std::int64_t stream_row(Formula formula, std::int64_t row, std::int64
 
 /// Row after row, in memory order.
 template <class Formula, class T, class... Inputs>
-HWY_NOINLINE void map_rows(Formula formula, Shape shape, Stores stores, Sink<T> y, Inputs... inputs) {
+HWY_NOINLINE void map_rows(Formula formula, Shape shape, Stores stores, Sink<T> y,
+                           Inputs... inputs) {
   constexpr std::int64_t kStep = Lanes<Parameter<T>, kInterleave>::kLanes;
   for (std::int64_t row = 0; row < shape.rows; ++row) {
     std::int64_t col = 0;
@@ -117,7 +119,8 @@ HWY_NOINLINE std::int64_t map_bands(Formula formula, Shape shape, Sink<T> y, Inp
   constexpr std::int64_t kLanes = Lanes<Parameter<T>>::kLanes;
   constexpr std::int64_t kBandElements = 1280;
   const std::int64_t rows = shape.rows / kInterleave * kInterleave;
-  const std::int64_t band = std::max<std::int64_t>(kBandElements / shape.cols / kInterleave, 1) * kInterleave;
+  const std::int64_t band =
+      std::max<std::int64_t>(kBandElements / shape.cols / kInterleave, 1) * kInterleave;
   const std::int64_t whole_cols = shape.cols / kLanes * kLanes;
   const auto left = static_cast<std::size_t>(shape.cols - whole_cols);
   for (std::int64_t top = 0; top < rows; top += band) {

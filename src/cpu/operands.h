@@ -68,8 +68,10 @@ class Source {
   /// Asks the L2 cache for what the tile `distance` elements further on will read.
   template <class Tile>
   HWY_INLINE void prefetch(const Tile& tile, std::size_t distance) const {
-    const auto first = reinterpret_cast<std::uintptr_t>(data_ + tile.template offset_of<T>(0, stride_));
-    for (std::size_t line = 0; line < Tile::kSize * sizeof(hn::Vec<StoredTag<T>>); line += kCacheLine) {
+    const auto first =
+        reinterpret_cast<std::uintptr_t>(data_ + tile.template offset_of<T>(0, stride_));
+    for (std::size_t line = 0; line < Tile::kSize * sizeof(hn::Vec<StoredTag<T>>);
+         line += kCacheLine) {
       // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may be past the array's end.
       __builtin_prefetch(reinterpret_cast<const void*>(first + distance * sizeof(T) + line), 0, 2);
     }
@@ -157,7 +159,8 @@ class Sink {
 
   /// The first column of a row that starts a cache line.
   [[nodiscard]] HWY_INLINE std::int64_t first_aligned_col(std::int64_t row) const {
-    const std::uintptr_t index = reinterpret_cast<std::uintptr_t>(data_ + row * stride_) / sizeof(T);
+    const std::uintptr_t index =
+        reinterpret_cast<std::uintptr_t>(data_ + row * stride_) / sizeof(T);
     return static_cast<std::int64_t>((0 - index) % (kCacheLine / sizeof(T)));
   }
 

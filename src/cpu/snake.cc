@@ -81,7 +81,8 @@ HWY_INLINE void map_unfolded(const MapArgs& call, Operand a, Operand g) {
 
 template <class T, Tier kTier, class Operand>
 HWY_INLINE void map_folded(const MapArgs& call, Stores stores, Operand frequency, Operand gain) {
-  map_rows(FoldedSnake<kTier>(), call.shape, stores, Sink<T>(call.y), Source<T>(call.x), frequency, gain);
+  map_rows(FoldedSnake<kTier>(), call.shape, stores, Sink<T>(call.y), Source<T>(call.x), frequency,
+           gain);
 }
 
 struct Uniform {
@@ -92,7 +93,8 @@ struct Uniform {
     const auto g = static_cast<P>(args.uniform_g);
     const Folded<Lanes<P>> folded{Lanes<P>(a), Lanes<P>(g)};
     if (HWY_LIKELY(folded.is_all_sound())) {
-      return map<T>(FoldedSnake<kTier>(), args.map, Constant<P>(hn::GetLane(folded.frequency.part[0])),
+      return map<T>(FoldedSnake<kTier>(), args.map,
+                    Constant<P>(hn::GetLane(folded.frequency.part[0])),
                     Constant<P>(hn::GetLane(folded.gain.part[0])));
     }
     map_unfolded<T, kTier>(args.map, Constant<P>(a), Constant<P>(g));
@@ -132,7 +134,8 @@ struct PerRow {
   }
 
   template <class T, Tier kTier, class P>
-  static HWY_INLINE void run_item(const MapArgs& item, Stores stores, const P* frequency, const P* gain) {
+  static HWY_INLINE void run_item(const MapArgs& item, Stores stores, const P* frequency,
+                                  const P* gain) {
     const auto [rows, time] = item.shape;
     std::int64_t done = 0;
     if (time < kShortRow) {
@@ -178,10 +181,10 @@ struct PerColumn {
 
   /// Joins dense rows into longer ones, over which the parameters repeat, so that tails are rare.
   template <class T, Tier kTier>
-  static HWY_INLINE void run_joined(const MapArgs& call, Stores stores, FoldedBlock<Parameter<T>>& block) {
+  static HWY_INLINE void run_joined(const MapArgs& call, Stores stores,
+                                    FoldedBlock<Parameter<T>>& block) {
     const auto [rows, channels] = call.shape;
-    const bool dense = call.x.stride == channels && call.y.stride == channels;
-    const std::int64_t group = dense ? rows_to_join<Parameter<T>>(call.shape) : 1;
+    const std::int64_t group = is_dense(call) ? rows_to_join<Parameter<T>>(call.shape) : 1;
     block.repeat(channels, group * channels);
     const ColumnValue frequency(block.frequency());
     const ColumnValue gain(block.gain());
@@ -192,8 +195,8 @@ struct PerColumn {
     joined.y.stride *= group;
     map_folded<T, kTier>(joined, stores, frequency, gain);
     if (const std::int64_t left = rows % group; left != 0) {
-      map_folded<T, kTier>(window<T>(call, rows - left, 0, {1, left * channels}), stores,
-                                        frequency, gain);
+      map_folded<T, kTier>(window<T>(call, rows - left, 0, {1, left * channels}), stores, frequency,
+                           gain);
     }
   }
 };

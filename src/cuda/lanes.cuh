@@ -6,6 +6,8 @@
 
 #include <vecact/detail/lanes.h>
 
+#include <cfloat>
+
 namespace vecact::cuda {
 
 template <class T>
@@ -85,6 +87,17 @@ VECACT_INLINE F32 reciprocal(F32 x) {
   return x;
 }
 
+// An IEEE division branches on its operands' range, which keeps a thread's lanes from overlapping.
+VECACT_INLINE F32 divide(F32 numerator, F32 denominator) {
+  const F32 inverse = reciprocal(denominator);
+  const F32 estimate = numerator * inverse;
+  // The residual of an infinite denominator is NaN. Any number will do, since `inverse` is 0.
+  const F32 residual = min_number(neg_mul_add(estimate, denominator, numerator), F32(FLT_MAX));
+  return mul_add(residual, inverse, estimate);
+}
+
+VECACT_INLINE F64 divide(F64 numerator, F64 denominator) { return numerator / denominator; }
+
 VECACT_INLINE F32 native_exp2(F32 x) {
   asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x.value));
   return x;
@@ -96,7 +109,8 @@ VECACT_INLINE F32 shift_into_exponent(F32 x) {
 
 VECACT_INLINE F64 shift_into_exponent(F64 x) {
   const auto low = static_cast<unsigned>(__double2loint(x.value));
-  return F64(__hiloint2double(static_cast<int>(low << (detail::Format<double>::kFractionBits - 32)), 0));
+  return F64(
+      __hiloint2double(static_cast<int>(low << (detail::Format<double>::kFractionBits - 32)), 0));
 }
 
 }  // namespace vecact::cuda

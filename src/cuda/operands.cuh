@@ -10,18 +10,10 @@
 #include <cstring>
 #include <type_traits>
 
-#include "cuda/geometry.h"
+#include "cuda/geometry.cuh"
 #include "cuda/lanes.cuh"
 
 namespace vecact::cuda {
-
-/// kSize neighbouring positions of one row, of which [begin, end) exist.
-struct Slot {
-  std::int64_t row;
-  std::int64_t col;  // Of position 0; negative in a row's first slot if the row is unaligned.
-  int begin;
-  int end;
-};
 
 /// A slot's elements, in 32-bit registers: two 16-bit elements share one.
 template <class T, int kSize>
@@ -76,85 +68,58 @@ struct Pack {
   std::uint32_t word[kWords];
 };
 
-/// An input that is read from memory. Its alignment need not match the output's.
+/// `first` is the address of position 0. Its alignment need not match the output's.
+template <int kSize, class T>
+VECACT_INLINE Pack<T, kSize> load_pack(const T* first, const Slot& slot) {
+  using Result = Pack<T, kSize>;
+  Result pack = {};
+  if (slot.end - slot.begin == kSize && skew_of(first) == 0) {
+#pragma unroll
+    for (int i = 0; i < Result::kWords / 4; ++i) {
+      const uint4 words = reinterpret_cast<const uint4*>(first)[i];
+      std::memcpy(&pack.word[4 * i], &words, kAccessBytes);
+    }
+  } else {
+#pragma unroll
+    for (int i = 0; i < kSize; ++i) {
+      if (slot.begin <= i && i < slot.end) {
+        pack.set_bits(i, reinterpret_cast<const typename Result::Bits*>(first)[i]);
+      }
+    }
+  }
+  return pack;
+}
+
+/// An input that is read from memory.
 template <class T>
 struct Source {
   explicit Source(Input input) : data(static_cast<const T*>(input.data)), stride(input.stride) {}
 
   template <int kSize>
   VECACT_INLINE Pack<T, kSize> load(const Slot& slot) const {
-    using Result = Pack<T, kSize>;
-    const T* first = data + slot.row * stride + slot.col;
-    Result pack = {};
-    if (slot.end - slot.begin == kSize && reinterpret_cast<std::uintptr_t>(first) % kAccessBytes == 0) {
-#pragma unroll
-      for (int i = 0; i < Result::kWords / 4; ++i) {
-        const uint4 words = reinterpret_cast<const uint4*>(first)[i];
-        std::memcpy(&pack.word[4 * i], &words, kAccessBytes);
-      }
-    } else {
-#pragma unroll
-      for (int i = 0; i < kSize; ++i) {
-        if (slot.begin <= i && i < slot.end) {
-          pack.set_bits(i, reinterpret_cast<const typename Result::Bits*>(first)[i]);
-        }
-      }
-    }
-    return pack;
+    return load_pack<kSize>(data + slot.row * stride + slot.col, slot);
   }
 
   const T* data;
   std::int64_t stride;
 };
 
-/// One value for all positions of a slot.
+/// An input with one value for each column: a Source whose stride is known to be 0.
 template <class P>
-struct Repeated {
-  VECACT_INLINE Lanes<P> operator[](int /*i*/) const { return Lanes<P>(value); }
-  P value;
-};
-
-/// An input with one value for all elements.
-template <class P>
-struct Constant {
+struct ColumnValue {
   template <int kSize>
-  VECACT_INLINE Repeated<P> load(const Slot& /*slot*/) const {
-    return {value};
-  }
-  P value;
-};
-
-/// An input with one value for each row, which repeats after `period` rows.
-template <class P>
-struct RowValue {
-  template <int kSize>
-  VECACT_INLINE Repeated<P> load(const Slot& slot) const {
-    return {values[period.remainder(static_cast<std::uint64_t>(slot.row))]};
+  VECACT_INLINE Pack<P, kSize> load(const Slot& slot) const {
+    return load_pack<kSize>(values + slot.col, slot);
   }
   const P* values;
-  Divisor period;
 };
 
-/// The output, whose addresses define the slots.
+/// The output. A whole slot of it is aligned.
 template <class T>
 struct Sink {
-  static constexpr int kSize = kAccessBytes / sizeof(T);
+  static constexpr int kSize = kSlotSize<T>;
 
   explicit Sink(Output output) : data(static_cast<T*>(output.data)), stride(output.stride) {}
-
-  /// A slot past the end of its row, or past the last row, is empty.
-  VECACT_INLINE Slot locate(const Geometry& geometry, std::uint64_t index) const {
-    const std::uint64_t row = geometry.slots_per_row.quotient(index);
-    const std::uint64_t in_row = index - row * geometry.slots_per_row.value;
-    Slot slot = {static_cast<std::int64_t>(row), 0, 0, 0};
-    const auto skew = static_cast<int>(
-        reinterpret_cast<std::uintptr_t>(data + slot.row * stride) / sizeof(T) % kSize);
-    slot.col = static_cast<std::int64_t>(in_row) * kSize - skew;
-    slot.begin = slot.col < 0 ? skew : 0;
-    const std::int64_t left = geometry.shape.cols - slot.col;
-    slot.end = slot.row >= geometry.shape.rows ? 0 : left < kSize ? static_cast<int>(left) : kSize;
-    return slot;
-  }
 
   VECACT_INLINE void store(const Slot& slot, const Pack<T, kSize>& pack) const {
     T* first = data + slot.row * stride + slot.col;

@@ -8,7 +8,7 @@
 namespace vecact::cuda {
 namespace {
 
-// The C ABI never passes an empty shape on; to a CUDA kernel it means "load, but do not launch".
+// Empty arguments ask a table's entry to load its kernels; see is_warm_up.
 template <class Family>
 vecact_status load_family(const Family& family) {
   for (const auto& variants : family) {

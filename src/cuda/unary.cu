@@ -9,8 +9,8 @@ namespace {
 template <template <Tier> class Formula>
 struct Unary {
   template <class T, Tier kTier>
-  static vecact_status run(const MapArgs& map) {
-    return launch_map<Formula<kTier>, T>(map, Source<T>(map.x));
+  static vecact_status run(const MapArgs& call) {
+    return map<T>(Formula<kTier>(), call);
   }
 };
 

@@ -61,8 +61,9 @@ VECACT_HOST_DEVICE Real error_share(const Bound& bound, Real x, Real result, Rea
   if (std::isinf(x) || result < bound.lowest || result > bound.highest) return wrong;
 
   const Real size = std::fabs(truth);
-  const Real allowed = bound.ulps * larger<Real>(binade(size), bound.smallest_normal) * bound.epsilon +
-                       bound.absolute * larger<Real>(1, size) + bound.per_input * std::fabs(x);
+  const Real allowed =
+      bound.ulps * larger<Real>(binade(size), bound.smallest_normal) * bound.epsilon +
+      bound.absolute * larger<Real>(1, size) + bound.per_input * std::fabs(x);
   if (std::isinf(result)) {
     return (result > 0 ? truth : -truth) + allowed > bound.largest ? 0 : wrong;
   }

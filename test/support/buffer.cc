@@ -12,7 +12,8 @@
 
 namespace vecact::test {
 
-static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "An element is the start of its Bits entry");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+              "An element is the start of its Bits entry");
 
 Bits encode_all(const Type& type, const std::vector<double>& values) {
   Bits bits(values.size());

@@ -58,7 +58,7 @@ struct Gelu {
     const V m = Table::m(a);
     const V excess = mul_add(n, V(Table::kSlope), m * a);
     const V sum = kIsDouble ? excess + V(2) : mul_add(n, V(Table::kSlope), mul_add(m, a, V(2)));
-    const V ratio = n / sum;
+    const V ratio = divide(n, sum);
 
     // e^(-a^2 / 2) = 2^k * (1 + e). The tail would magnify the rounding error of a^2 to 32 ULP, so
     // that error is put back. The error of kStep is smooth in a, and the ratio's fit absorbs it.
@@ -85,8 +85,8 @@ struct GeluTanh {
     const V a = at_most(abs(x), V(Table::kLimit));
     if constexpr (kTier == Tier::precise) {
       // z is proportional to a * w, w = kShift + a^2. It reaches 90 and its absolute error is the
-      // tail's relative one, so w is carried in two parts. kShift and kStep are short numbers, which
-      // makes `rest` and the multiple of kStep exact; kStretch makes up for their rounding.
+      // tail's relative one, so w is carried in two parts. kShift and kStep are short numbers,
+      // which makes `rest` and the multiple of kStep exact; kStretch makes up for their rounding.
       const V w = mul_add(a, a, V(Table::kShift));
       const V rest = V(Table::kShift) - w;
       const V w_low = neg_mul_add(rest, V(Table::kStretch), mul_add(a, a, rest));
@@ -96,7 +96,7 @@ struct GeluTanh {
       // e^z = 2^-n * e^r overflows while the tail is still normal, so divide through by 2^-n:
       // a / (1 + e^z) = a * 2^n / (2^n + e^r), all of it scaled by the headroom.
       const V denominator = mul_add(Table::q(r), r, power.value + V(1 << Table::kHeadroom));
-      const V tail = a * power.value / denominator;
+      const V tail = divide(a * power.value, denominator);
       return at_least(x, V(0)) - tail;
     } else if constexpr (kTier == Tier::fast) {
       return subtract_squared_tail<Table>(x, a);

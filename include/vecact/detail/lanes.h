@@ -2,7 +2,7 @@
 // that they all share. Nothing in vecact::detail is a stable interface.
 //
 // A vector type V holds one or more lanes of V::Lane, float or double. V(c) broadcasts a lane.
-// These functions are found through V's namespace. Each rounds once and is never contracted.
+// These functions are found through V's namespace. None is ever contracted with another.
 //
 //   + - * /  abs(x)
 //   mul_add(a, b, c)         a * b + c
@@ -12,6 +12,8 @@
 //   at_least(x, bound)       max(x, bound), and NaN where x is NaN
 //   min_number(x, bound)     min(x, bound), and bound where x is NaN
 //   finite_or_zero(x)        x, and 0 where x is infinite or NaN
+//   divide(n, d)             n / d within 0.51 ULP, for finite n and d in [1, inf]; 0 if d > 2^126
+//                            will do
 //   reciprocal(x)            1 / x within 1 ULP, for x in [1, inf]; a subnormal result may be 0
 //   shift_into_exponent(x)   x's bits, moved left by the width of the fraction field
 //
@@ -59,7 +61,8 @@ VECACT_INLINE V horner([[maybe_unused]] V x, typename V::Lane constant, Higher..
   }
 }
 
-/// z = z * z + k for each k in turn. A step costs what one of Horner's does, and doubles the degree.
+/// z = z * z + k for each k in turn. A step costs what one of Horner's does, and doubles the
+/// degree.
 template <class V, class... Constants>
 VECACT_INLINE V square_and_add(V z, Constants... constants) {
   ((z = mul_add(z, z, V(constants))), ...);

@@ -20,7 +20,7 @@ struct Sigmoid {
       const PowerOfTwo<V> power = nearest_power_of_two(x, -Table::kLog2E);
       V r = mul_add(power.exponent, V(Table::kLn2High), x);
       r = mul_add(power.exponent, V(Table::kLn2Low), r);
-      return V(1) / mul_add(mul_add(Table::q(r), r, V(1)), power.value, V(1));
+      return divide(V(1), mul_add(mul_add(Table::q(r), r, V(1)), power.value, V(1)));
     } else if constexpr (kTier == Tier::fast) {
       // z^2 follows e^-x where that matters, and goes to infinity unaided on the left.
       const V z = Table::square(Table::seed(at_most(x, V(Table::kLimit))));

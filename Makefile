@@ -1,0 +1,68 @@
+# Shortcuts for working on vecact. To use it in a program, CMake is all that you need.
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+ARGS ?=
+
+VENV := $(BUILD)/venv
+SOURCES = $(shell find include src test bench -name '*.h' -o -name '*.c' -o -name '*.cc' -o -name '*.cu' -o -name '*.cuh')
+
+.PHONY: run test build deps sweep bench kokoro frameworks lint format coefficients
+
+run: build  ## Speed and error on the Snake shapes of a DAC decoder
+	$(BUILD)/vecact_bench --op=snake,gelu,sigmoid --shape=dac --rounds=5 --brief $(ARGS)
+
+test: build  ## All tests
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure $(ARGS)
+
+build: deps  ## The library, the tests and the benchmark
+	cmake -S . -B $(BUILD) -DVECACT_BUILD_TESTS=ON -DVECACT_BUILD_BENCH=ON \
+	  -DCMAKE_EXPORT_COMPILE_COMMANDS=ON $(CMAKE_FLAGS)
+	cmake --build $(BUILD) --parallel $(JOBS)
+
+deps:  ## Install the system packages that are missing
+	@tools/install_packages.sh build
+
+sweep: build  ## All 2^32 f32 inputs on every backend that can run here
+	$(BUILD)/vecact_test --gtest_filter='*Sweep*' --sweep_stride=1 $(ARGS)
+
+bench:  ## vecact_bench against the peers' current releases; needs micromamba, mamba or conda
+	cmake -DPREFIX=$(abspath $(BUILD))/peer_prefix -P bench/peers/fetch.cmake
+	$(MAKE) build CMAKE_FLAGS='$(CMAKE_FLAGS) -DVECACT_PEER_PREFIX=$(abspath $(BUILD))/peer_prefix'
+	$(BUILD)/vecact_bench $(ARGS)
+
+kokoro: build $(VENV)/kokoro  ## Kokoro's Snake layers against ONNX Runtime; downloads the model
+	$(VENV)/bin/python bench/kokoro.py --library $(BUILD)/src/libvecact.so $(ARGS)
+
+frameworks: build $(VENV)/frameworks  ## Against PyTorch and ONNX Runtime
+	$(VENV)/bin/python bench/frameworks.py --library $(BUILD)/src/libvecact.so $(ARGS)
+
+lint: build $(VENV)/lint  ## clang-format, clang-tidy, ruff and mypy
+	@tools/install_packages.sh lint
+	clang-format-14 --dry-run --Werror $(SOURCES)
+	tools/tidy.sh $(BUILD) $(JOBS)
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/mypy
+
+format: $(VENV)/lint  ## Rewrite the sources in the project's format
+	@tools/install_packages.sh lint
+	clang-format-14 -i $(SOURCES)
+	$(VENV)/bin/ruff format .
+
+coefficients: $(VENV)/coefficients  ## Fit the polynomials again
+	@tools/install_packages.sh lint
+	$(VENV)/bin/python tools/coefficients/generate.py > $(BUILD)/coefficients.h
+	clang-format-14 --style=file:.clang-format -i $(BUILD)/coefficients.h
+	mv $(BUILD)/coefficients.h include/vecact/detail/coefficients.h
+
+lint_packages := ruff==0.17.8 mypy==2.5.0 numpy
+coefficients_packages := mpmath gmpy2
+kokoro_packages := huggingface_hub numpy onnx onnxruntime
+frameworks_packages := numpy onnx onnxruntime torch
+
+# A marker file for each set of Python packages.
+$(VENV)/%: | deps
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check $($*_packages)
+	touch $@

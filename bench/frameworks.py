@@ -1,0 +1,112 @@
+"""vecact beside PyTorch and ONNX Runtime: f32, one thread, 16,384 elements.
+
+Each contender's time on 64 elements is subtracted, so that Python's and the frameworks' cost per
+call counts against nobody.
+"""
+
+import argparse
+import math
+import os
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import numpy.typing as npt
+import onnx
+import onnxruntime
+from binding import Call, Floats, Library, add_library_flags, aligned_copy, time_interleaved
+from onnx_graphs import bind_graph
+
+Doubles = npt.NDArray[np.float64]
+
+LARGE, SMALL = 16384, 64
+ALPHA = np.array([1.3], np.float32)
+
+REFERENCES: dict[str, Callable[[Doubles], Doubles]] = {
+    "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
+    "gelu": lambda x: x * np.vectorize(math.erfc)(-x / math.sqrt(2)) / 2,
+    "gelu_tanh": lambda x: x / (1 + np.exp(-math.sqrt(8 / math.pi) * (x + 0.044715 * x**3))),
+    "snake": lambda x: x + (1 / ALPHA) * np.sin(ALPHA * x) ** 2,
+}
+
+
+def torch_calls(op: str, x: Floats, y: Floats) -> dict[str, Call]:
+    import torch  # noqa: PLC0415 - it reads its instruction set from the environment on import.
+
+    torch.set_num_threads(1)
+    name = f"PyTorch {torch.__version__.split('+')[0]}"
+    source, out, alpha = (torch.from_numpy(array) for array in (x, y, ALPHA))
+    if op == "sigmoid":
+        return {name: lambda: torch.sigmoid(source, out=out)}
+    if op != "snake":
+        form = "tanh" if op == "gelu_tanh" else "none"
+        return {name: lambda: torch.ops.aten.gelu.out(source, approximate=form, out=out)}
+
+    def snake(x: torch.Tensor, y: torch.Tensor) -> None:
+        torch.add(x, alpha.reciprocal() * torch.sin(alpha * x) ** 2, out=y)
+
+    compiled = torch.compile(snake, dynamic=False)
+    return {name: lambda: snake(source, out), f"{name} compiled": lambda: compiled(source, out)}
+
+
+def onnx_call(op: str, x: Floats, y: Floats) -> Call:
+    node = onnx.helper.make_node
+    nodes = {
+        "sigmoid": [node("Sigmoid", ["x"], ["y"])],
+        "gelu": [node("Gelu", ["x"], ["y"])],
+        "gelu_tanh": [node("Gelu", ["x"], ["y"], approximate="tanh")],
+        "snake": [
+            node("Mul", ["a", "x"], ["angle"]),
+            node("Sin", ["angle"], ["sine"]),
+            node("Mul", ["sine", "sine"], ["square"]),
+            node("Mul", ["g", "square"], ["wave"]),
+            node("Add", ["x", "wave"], ["y"]),
+        ],
+    }[op]
+    constants = {"a": ALPHA, "g": 1 / ALPHA} if op == "snake" else {}
+    return bind_graph(nodes, constants, ("x", "y"), x, y)
+
+
+def contenders(library: Library, op: str, x: Floats, y: Floats) -> dict[str, Call]:
+    own = partial(library.snake, ALPHA) if op == "snake" else partial(library.unary, op)
+    return {
+        "vecact precise": own(x, y, fast=False),
+        "vecact fast": own(x, y, fast=True),
+        **torch_calls(op, x, y),
+        f"ONNX Runtime {onnxruntime.__version__}": onnx_call(op, x, y),
+    }
+
+
+def report(library: Library, op: str) -> None:
+    x = aligned_copy(np.random.default_rng(1).normal(0, 2, (1, 1, LARGE)).astype(np.float32))
+    y = aligned_copy(x)
+    large = contenders(library, op, x, y)
+    small = contenders(library, op, x[..., :SMALL], y[..., :SMALL])
+    overheads = {f"small {name}": call for name, call in small.items()}
+    seconds = time_interleaved(large | overheads, rounds=41, repeats=100)
+    net = {name: (seconds[name] - seconds[f"small {name}"]) / (LARGE - SMALL) for name in large}
+
+    truth = REFERENCES[op](x.astype(np.float64))
+    for name, call in large.items():
+        y.fill(np.nan)
+        call()
+        ulps = np.max(np.abs(y - truth) / np.spacing(np.abs(truth).astype(np.float32)))
+        ratio = net[name] / net["vecact precise"]
+        print(f"{op:10} {name:26} {net[name] * 1e9:10.3f} {ratio:6.2f}x {ulps:10.3g}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_library_flags(parser)
+    arguments = parser.parse_args()
+    library = Library(arguments.library, arguments.backend)
+    if library.backend == "avx2":
+        os.environ.update(ATEN_CPU_CAPABILITY="avx2", ONEDNN_MAX_CPU_ISA="AVX2")
+    print(f"backend {library.backend}; ONNX Runtime always uses this CPU's best instructions")
+    print(f"{'op':10} {'contender':26} {'ns/element':>10} {'time':>7} {'worst ULP':>10}")
+    for op in REFERENCES:
+        report(library, op)
+
+
+if __name__ == "__main__":
+    main()

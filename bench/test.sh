@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Checks vecact_bench's output and its handling of bad flags. It asserts no time.
+set -euo pipefail
+bench=("$1" --rounds=1 --seconds=0.0001)
+
+"${bench[@]}" --backend=all --type=all --shape=2x5x37,3x20:last --offset=1 --json | python3 -c '
+import json, sys
+backends = json.load(sys.stdin)
+assert [b["backend"] for b in backends] == ["scalar", "avx2", "avx512", "neon", "cuda"]
+assert any("skipped" in b for b in backends)
+for backend in backends:
+    for row in backend.get("results", []):
+        assert row["ns_per_element"] > 0, row
+        if row["contender"].startswith("vecact"):
+            assert 0 < row["share_of_bound"] <= 1, row
+        elif "share_of_bound" in row:
+            assert row["worst_ulp"] < 1e12, row  # A peer that computes something else.
+assert {row["type"] for row in backends[0]["results"]} == {"f32", "f64", "f16", "bf16"}
+'
+
+table=$("${bench[@]}" --op=gelu --backend=scalar)
+grep -q 'backend scalar' <<<"$table"
+grep -q 'vecact fast' <<<"$table"
+
+for flag in --op=gleu --type=f8 --backend=sse --shape=0 --shape=3x --rounds=0 --op=; do
+  if message=$("${bench[@]}" "$flag" 2>&1) || ! grep -q -- "${flag%%=*}" <<<"$message"; then
+    echo "$flag should fail with a message that names it, but gave: $message"
+    exit 1
+  fi
+done
