@@ -23,8 +23,8 @@ build: deps  ## The library, the tests and the benchmark
 deps:  ## Install the system packages that are missing
 	@tools/install_packages.sh build
 
-sweep: build  ## All 2^32 f32 inputs on every backend that can run here
-	$(BUILD)/vecact_test --gtest_filter='*Sweep*' --sweep_stride=1 $(ARGS)
+sweep: build  ## All 2^32 f32 inputs, and arrays past 2^31 elements, on every backend here
+	$(BUILD)/vecact_test --gtest_filter='*Sweep*:*Past32Bits*' --sweep_stride=1 --huge $(ARGS)
 
 bench:  ## vecact_bench against the peers' current releases; needs micromamba, mamba or conda
 	cmake -DPREFIX=$(abspath $(BUILD))/peer_prefix -P bench/peers/fetch.cmake

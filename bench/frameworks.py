@@ -63,7 +63,7 @@ def onnx_call(op: str, x: Floats, y: Floats) -> Call:
             node("Add", ["x", "wave"], ["y"]),
         ],
     }[op]
-    constants = {"a": ALPHA, "g": 1 / ALPHA} if op == "snake" else {}
+    constants = {"a": ALPHA, "g": np.reciprocal(ALPHA)} if op == "snake" else {}
     return bind_graph(nodes, constants, ("x", "y"), x, y)
 
 
@@ -100,6 +100,8 @@ def main() -> None:
     add_library_flags(parser)
     arguments = parser.parse_args()
     library = Library(arguments.library, arguments.backend)
+    # torch.compile's cache would hand one instruction set the code that it made for another.
+    os.environ.update(TORCHINDUCTOR_FORCE_DISABLE_CACHES="1")
     if library.backend == "avx2":
         os.environ.update(ATEN_CPU_CAPABILITY="avx2", ONEDNN_MAX_CPU_ISA="AVX2")
     print(f"backend {library.backend}; ONNX Runtime always uses this CPU's best instructions")

@@ -129,7 +129,8 @@ def main() -> None:
     print(f"vecact on {library.backend} against ONNX Runtime (ORT) {onnxruntime.__version__}")
     print(f"{'':46} {'of bound':>15} {'milliseconds':>19}")
     print(
-        f"{'layer':23} {'shape':10} {'difference':>11} {'vecact':>7} {'ORT':>7} {'vecact':>9} {'ORT':>9} {'speed-up':>8}"
+        f"{'layer':23} {'shape':10} {'difference':>11} {'vecact':>7} {'ORT':>7} "
+        f"{'vecact':>9} {'ORT':>9} {'speed-up':>8}"
     )
     rows = []
     for layer in layers:

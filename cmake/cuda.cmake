@@ -16,7 +16,7 @@ endif()
 if(VECACT_HAVE_CUDA)
   # Machine code for Turing to Hopper, and PTX that later GPUs compile on first use.
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "CUDA architectures")
+    set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90")  # Not cached: a parent keeps its own choice.
   endif()
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)

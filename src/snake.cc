@@ -12,7 +12,6 @@ namespace {
 
 template <class P>
 P gain_for(P denominator) {
-  if (denominator == 0) return 0;  // Raises no flag, for callers who trap on division by zero.
   const P gain = 1 / denominator;
   return std::isfinite(gain) ? gain : 0;
 }

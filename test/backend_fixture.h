@@ -6,7 +6,9 @@
 #include <gtest/gtest.h>
 #include <vecact/c_api.h>
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
@@ -58,6 +60,12 @@ Bits mixed_values(const Type& type, std::size_t count);
 
 /// A number that no op gives for the values above: it marks memory that must stay untouched.
 inline std::uint64_t canary(const Type& type) { return type.encode(-12345); }
+
+inline std::array<vecact_layout, 2> both_orders(std::int64_t batch, std::int64_t channels,
+                                                std::int64_t time) {
+  return {{VECACT_LAYOUT_CHANNELS_FIRST(batch, channels, time),
+           VECACT_LAYOUT_CHANNELS_LAST(batch, time, channels)}};
+}
 
 /// The worst error as a share of the bound, and its input.
 struct Worst {

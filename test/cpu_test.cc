@@ -2,6 +2,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cfenv>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 
@@ -44,19 +46,41 @@ TEST_P(Cpu, TouchesNothingOutsideItsArrays) {
     const vecact_context pinned = context(variant);
     const vecact_type type = variant.type.code;
     for (const bool at_end : {false, true}) {
-      for (std::size_t count = 1; count <= 512; count += count < 70 ? 1 : 13) {
+      for (std::size_t count = 1; count <= 512; ++count) {
+        // Zeros would take Snake's rare path alone.
+        std::memset(parameter_page.place(0, false), count % 5 == 0 ? 0 : 0x3f, 4096);
         const auto n = static_cast<std::int64_t>(count);
         const void* x = x_page.place(count * variant.type.size, at_end);
         void* y = y_page.place(count * variant.type.size, at_end);
         const void* a = parameter_page.place(count * variant.type.parameter().size, at_end);
         for (const Op& op : all_ops()) ASSERT_OK(op.flat(type, n, x, y, &pinned));
         ASSERT_OK(vecact_snake_each(type, n, a, x, y, &pinned));
-        for (const vecact_layout& layout : {vecact_layout VECACT_LAYOUT_CHANNELS_FIRST(1, n, 1),
-                                            vecact_layout VECACT_LAYOUT_CHANNELS_LAST(1, 1, n)}) {
-          ASSERT_OK(vecact_snake_channels(type, &layout, a, a, x, y, &pinned));
+        for (const std::int64_t time : {1, 3, 17}) {
+          if (n % time != 0) continue;
+          const std::int64_t channels = n / time;
+          a = parameter_page.place(
+              static_cast<std::size_t>(channels) * variant.type.parameter().size, at_end);
+          for (const vecact_layout& layout : both_orders(1, channels, time)) {
+            ASSERT_OK(vecact_snake_channels(type, &layout, a, a, x, y, &pinned));
+          }
         }
       }
     }
+  });
+}
+
+// A program may trap these, and the lanes that pad a tail must not set them off.
+TEST_P(Cpu, OrdinaryInputsRaiseNoSeriousException) {
+  for_each_variant([](const Variant& variant) {
+    const Type& parameter = variant.type.parameter();
+    const Buffer data(backend(), variant.type, encode_all(variant.type, normal_samples(21, 2, 5)));
+    const Buffer alpha(backend(), parameter, Bits(21, parameter.encode(1.5)));
+    const vecact_context pinned = context(variant);
+    std::feclearexcept(FE_ALL_EXCEPT);
+    ASSERT_OK(vecact_snake_each(variant.type.code, 21, alpha.at(), data.at(), data.at(), &pinned));
+    for (const Op& op : all_ops())
+      ASSERT_OK(op.flat(variant.type.code, 21, data.at(), data.at(), &pinned));
+    EXPECT_EQ(std::fetestexcept(FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW), 0);
   });
 }
 
@@ -79,7 +103,12 @@ TEST_P(Cpu, KeepsTheCallersFlushToZeroAndStaysAccurateUnderIt) {
   const std::uint64_t usual = floating_point_mode();
   ASSERT_EQ(usual & kFlushToZero, 0U) << "loading the library changed the mode";
   for_each_kernel([&](const Op& op, const Variant& variant) {
-    const Bits x = encode_all(variant.type, normal_samples(3000, 8, 4));
+    Bits x = encode_all(variant.type, normal_samples(3000, 8, 4));
+    // And normal numbers of every size, whose intermediate results may be subnormal.
+    for (int exponent = 1 - variant.type.bias(); exponent <= variant.type.bias(); ++exponent) {
+      x.push_back(variant.type.encode(std::ldexp(-1.3, exponent)));
+      x.push_back(variant.type.encode(std::ldexp(1.7, exponent)));
+    }
     set_floating_point_mode(usual | kFlushToZero);
     const Bits y = run(op, variant, x);
     const std::uint64_t after = floating_point_mode();

@@ -1,10 +1,10 @@
 // What the cuda backend owes the program around it: streams, graphs and kinds of memory.
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <unistd.h>
 #include <vecact/vecact.h>
 
 #include <atomic>
-#include <cmath>
 #include <cstdlib>
 #include <thread>
 #include <vector>
@@ -25,33 +25,81 @@ class Cuda : public BackendTest {
     return stream;
   }
 
-  /// Captures the op before it has ever run, then replays it on other inputs.
-  static void capture_and_replay(const Op& op, const Variant& variant) {
-    Buffer x(backend(), variant.type, Bits(kLength, 0));
-    const Buffer y(backend(), variant.type, Bits(kLength, canary(variant.type)));
-    vecact_context captured = context(variant);
-    captured.stream = new_stream();
+  /// One call, in place, of every kernel that the variant has.
+  static void call_every_kernel(const Variant& variant, const Buffer& data, const Buffer& ones,
+                                cudaStream_t stream) {
+    vecact_context on_stream = context(variant);
+    on_stream.stream = stream;
+    const vecact_type type = variant.type.code;
+    void* x = data.at();
+    for (const std::int64_t stride : {100, 110}) {  // Dense rows have kernels of their own.
+      for (const Op& op : all_ops())
+        ASSERT_OK(op.rows(type, 9, 100, x, stride, x, stride, &on_stream));
+      ASSERT_OK(
+          vecact_snake_each_rows(type, 9, 100, ones.at(), 100, x, stride, x, stride, &on_stream));
+      for (vecact_layout layout : {both_orders(1, 9, 100)[0], both_orders(1, 100, 9)[1]}) {
+        layout.x_stride = layout.y_stride = stride;
+        ASSERT_OK(vecact_snake_channels(type, &layout, ones.at(), ones.at(), x, x, &on_stream));
+      }
+    }
+  }
+
+  static Buffer ones_for(const Variant& variant) {
+    const Type& type = variant.type.parameter();
+    return {backend(), type, Bits(kLength, type.encode(1))};
+  }
+
+  /// Captures the kernels before they have ever run, then replays them on other inputs.
+  static void capture_and_replay(const Variant& variant) {
+    const Buffer ones = ones_for(variant);
+    Buffer replayed(backend(), variant.type, Bits(kLength, 0));
+    cudaStream_t stream = new_stream();
     cudaGraph_t graph = nullptr;
     cudaGraphExec_t executable = nullptr;
-    CHECK_CUDA(cudaStreamBeginCapture(captured.stream, cudaStreamCaptureModeGlobal));
-    ASSERT_OK(op.flat(variant.type.code, kLength, x.at(), y.at(), &captured));
-    ASSERT_EQ(cudaStreamEndCapture(captured.stream, &graph), cudaSuccess);
-    EXPECT_EQ(y.read(), Bits(kLength, canary(variant.type))) << "it ran outside the graph";
+    CHECK_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    call_every_kernel(variant, replayed, ones, stream);
+    ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+    EXPECT_EQ(replayed.read(), Bits(kLength, 0)) << "something ran outside the graph";
 
     const Bits input = mixed_values(variant.type, kLength);
-    x.write(input);
+    const Buffer direct(backend(), variant.type, input);
+    replayed.write(input);
+    call_every_kernel(variant, direct, ones, nullptr);
     CHECK_CUDA(cudaDeviceSynchronize());
     CHECK_CUDA(cudaGraphInstantiateWithFlags(&executable, graph, 0));
-    CHECK_CUDA(cudaGraphLaunch(executable, captured.stream));
-    CHECK_CUDA(cudaStreamSynchronize(captured.stream));
-    EXPECT_TRUE(within_bound(worst_error(op, variant, input, y.read())));
+    CHECK_CUDA(cudaGraphLaunch(executable, stream));
+    CHECK_CUDA(cudaStreamSynchronize(stream));
+    EXPECT_TRUE(same_bits(variant.type, replayed.read(), direct.read()));
+    EXPECT_FALSE(same_bits(variant.type, replayed.read(), input));
     CHECK_CUDA(cudaGraphExecDestroy(executable));
     CHECK_CUDA(cudaGraphDestroy(graph));
-    CHECK_CUDA(cudaStreamDestroy(captured.stream));
+    CHECK_CUDA(cudaStreamDestroy(stream));
+  }
+
+  /// Blocks a stream, and calls every kernel on it for the first time. A call that waited would
+  /// hang.
+  static void call_behind_blocked_stream() {
+    const vecact_context plain = context(kVariants[0]);
+    ASSERT_OK(vecact_warm_up(&plain));
+    const Buffer data(backend(), kDouble, Bits(kLength, 0));
+    const Buffer ones = ones_for(kVariants[2]);
+    cudaStream_t stream = new_stream();
+    std::atomic<bool> released = false;
+    const auto hold = [](void* flag) {
+      while (!*static_cast<std::atomic<bool>*>(flag)) std::this_thread::yield();
+    };
+    alarm(60);
+    CHECK_CUDA(cudaLaunchHostFunc(stream, hold, &released));
+    for_each_variant(
+        [&](const Variant& variant) { call_every_kernel(variant, data, ones, stream); });
+    EXPECT_EQ(cudaStreamQuery(stream), cudaErrorNotReady);
+    released = true;
+    CHECK_CUDA(cudaStreamSynchronize(stream));
+    EXPECT_NE(data.read(), Bits(kLength, 0));
   }
 };
 
-// Runs in a new process and skips SetUp's call, so that the capture holds vecact's very first.
+// Runs in a new process and skips SetUp's call, so that these calls are vecact's very first.
 class CudaDeathTest : public Cuda {
  protected:
   void SetUp() override {
@@ -61,30 +109,13 @@ class CudaDeathTest : public Cuda {
 };
 
 TEST_P(CudaDeathTest, TheFirstCallCanBeCaptured) {
-  EXPECT_EXIT((for_each_kernel(capture_and_replay), std::_Exit(HasFailure() ? 1 : 0)),
+  EXPECT_EXIT((for_each_variant(capture_and_replay), std::_Exit(HasFailure() ? 1 : 0)),
               ::testing::ExitedWithCode(0), "");
 }
 
-TEST_P(Cuda, AfterWarmUpNoCallWaitsForTheStream) {
-  const vecact_context plain = context(kVariants[0]);
-  ASSERT_OK(vecact_warm_up(&plain));
-  const Buffer data(backend(), kDouble, Bits(kLength, 0));
-  cudaStream_t stream = new_stream();
-  std::atomic<bool> released = false;
-  const auto hold = [](void* flag) {
-    while (!*static_cast<std::atomic<bool>*>(flag)) std::this_thread::yield();
-  };
-  CHECK_CUDA(cudaLaunchHostFunc(stream, hold, &released));
-  for_each_kernel([&](const Op& op, const Variant& variant) {
-    vecact_context held = context(variant);
-    held.stream = stream;
-    EXPECT_EQ(op.flat(variant.type.code, kLength, data.at(), data.at(), &held), VECACT_OK);
-  });
-  EXPECT_EQ(cudaStreamQuery(stream), cudaErrorNotReady);
-  released = true;
-  CHECK_CUDA(cudaStreamSynchronize(stream));
-  CHECK_CUDA(cudaStreamDestroy(stream));
-  EXPECT_NE(data.read(), Bits(kLength, 0));
+TEST_P(CudaDeathTest, AfterWarmUpNoCallWaitsForTheStream) {
+  EXPECT_EXIT((call_behind_blocked_stream(), std::_Exit(HasFailure() ? 1 : 0)),
+              ::testing::ExitedWithCode(0), "");
 }
 
 TEST_P(Cuda, RefusesPageableMemory) {

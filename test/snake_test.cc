@@ -148,8 +148,9 @@ TEST_P(Snake, EveryLayoutGivesTheSameBits) {
     for (const bool with_extremes : {false, true}) {
       const Pool pool(variant, with_extremes);
       for (const auto& [batch, channels, time] : shapes) {
-        check_layout(variant, pool, VECACT_LAYOUT_CHANNELS_FIRST(batch, channels, time));
-        check_layout(variant, pool, VECACT_LAYOUT_CHANNELS_LAST(batch, time, channels));
+        for (const vecact_layout& layout : both_orders(batch, channels, time)) {
+          check_layout(variant, pool, layout);
+        }
       }
     }
   });
@@ -158,8 +159,9 @@ TEST_P(Snake, EveryLayoutGivesTheSameBits) {
 // A CPU writes an output of this size past its caches.
 TEST_P(Snake, LayoutsLargerThanTheCaches) {
   const Pool pool(kVariants[0], false);
-  check_layout(kVariants[0], pool, VECACT_LAYOUT_CHANNELS_FIRST(2, 70, 30011));
-  check_layout(kVariants[0], pool, VECACT_LAYOUT_CHANNELS_LAST(2, 30011, 70));
+  for (const vecact_layout& layout : both_orders(2, 70, 30011)) {
+    check_layout(kVariants[0], pool, layout);
+  }
 }
 
 TEST_P(Snake, LayoutsPast32Bits) {
@@ -170,9 +172,7 @@ TEST_P(Snake, LayoutsPast32Bits) {
   const Pool pool(variant, false);
   const auto [a, g] = pool.parameters(kFloat, kChannels);
   const vecact_context pinned = context(variant);
-  for (const vecact_layout& layout :
-       {vecact_layout VECACT_LAYOUT_CHANNELS_FIRST(1, kChannels, kTime),
-        vecact_layout VECACT_LAYOUT_CHANNELS_LAST(1, kTime, kChannels)}) {
+  for (const vecact_layout& layout : both_orders(1, kChannels, kTime)) {
     Buffer data(backend(), variant.type, kChannels * kTime);
     data.tile(pool.x);
     ASSERT_OK(

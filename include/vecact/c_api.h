@@ -74,7 +74,8 @@ enum {
   VECACT_BACKEND_CUDA = 5
 };
 
-/** Chooses between the two f32 kernels of an op. The other types have one kernel each. */
+/** Chooses between the two f32 kernels of an op. The other types have one kernel each. Snake's
+ *  bounds stand with Snake. */
 typedef int32_t vecact_accuracy;
 enum {
   VECACT_PRECISE = 0, /* Within 4 ULP. */
@@ -82,7 +83,7 @@ enum {
 };
 
 enum {
-  /** CUDA: do not ask the driver whether the GPU can reach each array. */
+  /** CUDA: do not ask the driver whether an array is in pageable host memory. */
   VECACT_SKIP_POINTER_CHECK = 1
 };
 
@@ -131,7 +132,10 @@ VECACT_API vecact_status vecact_warm_up(const vecact_context* context);
 /* ---- Snake: y = x + g * sin^2(a * x) ----
  *
  * Parameters are double when `type` is VECACT_F64, and float otherwise; a scalar one is rounded to
- * that type. Parameter arrays live where x lives. */
+ * that type. Parameter arrays live where x lives.
+ *
+ * The two terms can cancel, so the error bound is absolute: e * |x| * (1 + |g * a|), with
+ * e = 5 * 2^-24 when precise, 2^-16 when fast and 5 * 2^-53 in double. */
 
 /** One alpha: a = alpha and g = 1 / alpha. Where that is not finite, g = 0, so that y = x. */
 VECACT_API vecact_status vecact_snake(vecact_type type, int64_t n, double alpha, const void* x,
@@ -155,7 +159,8 @@ enum {
 };
 
 /** The shape of x and y. Start from VECACT_LAYOUT_CHANNELS_FIRST or VECACT_LAYOUT_CHANNELS_LAST,
- *  which describe dense tensors, and change the strides for a cropped view. */
+ *  which describe dense tensors and evaluate their last argument three times. Change the strides
+ *  for a view that is cropped along its last dimension. */
 typedef struct vecact_layout {
   uint32_t struct_size; /* Lets later releases add fields. */
   vecact_order order;

@@ -56,19 +56,20 @@ enum class Backend : vecact_backend {
   cuda = VECACT_BACKEND_CUDA,
 };
 
-/// Chooses between the two f32 kernels of an op. The other types have one kernel each.
+/// Chooses between the two f32 kernels of an op. The other types have one kernel each. Snake's
+/// bounds stand with Snake, in <vecact/c_api.h>.
 enum class Accuracy : vecact_accuracy {
   precise = VECACT_PRECISE,  ///< Within 4 ULP.
   fast = VECACT_FAST,        ///< Within 2^-16 * max(1, |y|).
 };
 
-/// Where and how an op runs.
+/// Where and how an op runs. Later releases may add members at the end.
 struct Context {
   Backend backend = Backend::automatic;
   Accuracy accuracy = Accuracy::precise;
   /// A cudaStream_t. Null is CUDA's legacy default stream.
   CUstream_st* stream = nullptr;
-  /// CUDA: do not ask the driver whether the GPU can reach each array.
+  /// CUDA: do not ask the driver whether an array is in pageable host memory.
   bool skip_pointer_check = false;
 };
 

@@ -134,7 +134,8 @@ class Layout {
     return Layout(VECACT_LAYOUT_CHANNELS_LAST(batch, time, channels));
   }
 
-  /// The same shape as a cropped view: the distances from one row to the next.
+  /// The same shape in a view that is cropped along its last dimension. A stride is the distance
+  /// from one row to the next, across batch items too.
   [[nodiscard]] constexpr Layout with_row_strides(std::int64_t x_stride,
                                                   std::int64_t y_stride) const noexcept {
     Layout cropped = *this;

@@ -4,6 +4,7 @@
 
 #include "cpu/target.h"
 
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <type_traits>
@@ -22,6 +23,7 @@ struct Lanes {
   static constexpr std::size_t kPartLanes = hn::MaxLanes(Tag());
   static constexpr std::size_t kLanes = kParts * kPartLanes;
   static constexpr bool kHasExp2 = false;
+  static constexpr bool kHasLookup = HWY_TARGET == HWY_AVX3 && std::is_same_v<T, float>;
 
   HWY_INLINE Lanes() {}  // NOLINT(modernize-use-equals-default): that would lose the target.
   HWY_INLINE explicit Lanes(T value) {
@@ -78,6 +80,23 @@ HWY_INLINE R min_number(R x, R bound) {
 }
 
 template <class R>
+HWY_INLINE R clamped_abs(R x, R bound) {
+  return hn::Min(hn::Abs(x), bound);
+}
+
+#if HWY_TARGET == HWY_AVX3
+// vrangeps does both in one operation. On Sapphire Rapids it waits for the old value of its
+// destination, which costs up to 70%, and g++ 12's intrinsic does not clear that register first.
+HWY_INLINE hn::Vec512<float> clamped_abs(hn::Vec512<float> x, hn::Vec512<float> bound) {
+  __m512 result;
+  __asm__("vxorps %x0, %x0, %x0; vrangeps $0b1010, %2, %1, %0"
+          : "=&v"(result)
+          : "v"(x.raw), "v"(bound.raw));
+  return {result};
+}
+#endif
+
+template <class R>
 HWY_INLINE R reciprocal(R x) {
   const R one = hn::Set(hn::DFromV<R>(), 1);
   if constexpr (HWY_TARGET == HWY_AVX3) {
@@ -125,9 +144,24 @@ VECACT_EACH_PART(neg_mul_add, single::neg_mul_add)
 VECACT_EACH_PART(at_most, single::at_most)
 VECACT_EACH_PART(at_least, single::at_least)
 VECACT_EACH_PART(min_number, single::min_number)
+VECACT_EACH_PART(clamped_abs, single::clamped_abs)
 VECACT_EACH_PART(finite_or_zero, single::finite_or_zero)
 VECACT_EACH_PART(reciprocal, single::reciprocal)
 VECACT_EACH_PART(shift_into_exponent, single::shift_into_exponent)
+
+#if HWY_TARGET == HWY_AVX3
+template <std::size_t kParts>
+HWY_INLINE Lanes<float, kParts> lookup(const std::array<float, 32>& table,
+                                       const Lanes<float, kParts>& index) {
+  const __m512 low = _mm512_loadu_ps(table.data());
+  const __m512 high = _mm512_loadu_ps(table.data() + 16);
+  Lanes<float, kParts> result;
+  for (std::size_t k = 0; k < kParts; ++k) {
+    result.part[k].raw = _mm512_permutex2var_ps(low, _mm512_castps_si512(index.part[k].raw), high);
+  }
+  return result;
+}
+#endif
 
 #define VECACT_OPERATOR(symbol, name)                                      \
   template <class T, std::size_t kParts>                                   \

@@ -44,7 +44,7 @@ struct Tile {
 
   std::int64_t row;
   std::int64_t col;
-  std::size_t used_lanes = 0;  // Of each register, in a partial tile. The others load as 0.
+  std::size_t used_lanes = 0;  // Of each register, in a partial tile. The others are padding.
 };
 
 /// An input that is read from memory.
@@ -59,8 +59,15 @@ class Source {
     Lanes<Parameter<T>, Tile::kSize> lanes;
     for (std::size_t k = 0; k < Tile::kSize; ++k) {
       const Stored<T>* from = data_ + tile.template offset_of<T>(k, stride_);
-      lanes.part[k] = widen(Tile::kIsPartial ? hn::LoadN(StoredTag<T>(), from, tile.used_lanes)
-                                             : hn::LoadU(StoredTag<T>(), from));
+      if constexpr (!Tile::kIsPartial) {
+        lanes.part[k] = widen(hn::LoadU(StoredTag<T>(), from));
+      } else if constexpr (sizeof(T) == 2) {
+        lanes.part[k] = widen(hn::LoadN(StoredTag<T>(), from, tile.used_lanes));
+      } else {
+        // Parameters come this way. As padding, 1 is no pole and takes no rare branch.
+        lanes.part[k] =
+            hn::LoadNOr(hn::Set(StoredTag<T>(), 1), StoredTag<T>(), from, tile.used_lanes);
+      }
     }
     return lanes;
   }

@@ -27,7 +27,7 @@ class FoldedBlock {
     bool sound = true;
     std::int64_t c = 0;
     for (; c <= channels - kLanes; c += kLanes) {
-      sound &= fold_tile(Tile<1, Parts::along_a_row>{0, c, kLanes}, a, g);
+      sound &= fold_tile(Tile<1, Parts::along_a_row>{0, c}, a, g);
     }
     if (const auto left = static_cast<std::size_t>(channels - c); left != 0) {
       sound &= fold_tile(Tile<1, Parts::along_a_row, Fill::partial>{0, c, left}, a, g);
@@ -56,7 +56,7 @@ class FoldedBlock {
     const Folded<V> folded(Source<P>({a, 0}).load(tile), Source<P>({g, 0}).load(tile));
     hn::StoreU(folded.frequency.part[0], tag, frequency_ + tile.col);
     hn::StoreU(folded.gain.part[0], tag, gain_ + tile.col);
-    return hn::AllFalse(tag, hn::AndNot(folded.is_sound(0), hn::FirstN(tag, tile.used_lanes)));
+    return folded.is_all_sound();
   }
 
   P* frequency_;

@@ -10,6 +10,8 @@
 #include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
+#include <array>  // For the formulas.
+
 // clang-format off
 HWY_BEFORE_NAMESPACE();
 #include <vecact/detail/formulas.h>

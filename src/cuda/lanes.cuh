@@ -14,6 +14,7 @@ template <class T>
 struct Lanes {
   using Lane = T;
   static constexpr bool kHasExp2 = true;
+  static constexpr bool kHasLookup = false;
 
   VECACT_INLINE explicit Lanes(T x) : value(x) {}
 
@@ -53,6 +54,11 @@ VECACT_INLINE Lanes<T> abs(Lanes<T> x) {
 template <class T>
 VECACT_INLINE Lanes<T> min_number(Lanes<T> x, Lanes<T> bound) {
   return Lanes<T>(::fmin(x.value, bound.value));
+}
+
+template <class T>
+VECACT_INLINE Lanes<T> clamped_abs(Lanes<T> x, Lanes<T> bound) {
+  return min_number(abs(x), bound);
 }
 
 template <class T>

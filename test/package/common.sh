@@ -12,7 +12,7 @@ build_engine() {
   cmake -S "$here" -B "$@"
   cmake --build "$1" --parallel 2
   expect_c_output "$1/engine_c"
-  diff <("$1/engine_cc") - <<<'success: -5.9195e-09 0.84134'
+  [[ $* == *-DENGINE_LANGUAGES=C ]] || diff <("$1/engine_cc") - <<<'success: -5.9195e-09 0.84134'
 }
 
 # Installs a build, moves the result, and uses it through CMake and through pkg-config.
@@ -20,6 +20,7 @@ check_installed() {
   cmake --install "$1" --prefix "$work/first"
   mv "$work/first" "$work/moved"
   build_engine "$work/found" -DCMAKE_PREFIX_PATH="$work/moved"
+  build_engine "$work/found_from_c" -DCMAKE_PREFIX_PATH="$work/moved" -DENGINE_LANGUAGES=C
 
   PKG_CONFIG_PATH=$(dirname "$(find "$work/moved" -name vecact.pc)")
   export PKG_CONFIG_PATH

@@ -3,6 +3,7 @@
 
 int main(void) {
   float alpha[2] = {1, 2};
+  volatile float subnormal = 1e-40F;
   float gain[2];
   float x[4] = {0, 1, 0, 1};
   const vecact_layout layout = VECACT_LAYOUT_CHANNELS_FIRST(1, 2, 2);
@@ -14,5 +15,6 @@ int main(void) {
     status = vecact_snake_channels(VECACT_F32, &layout, alpha, gain, x, x, &context);
   }
   printf("%s: %.4f %.4f\n", vecact_status_message(status), x[1], x[3]);
+  if (subnormal * 2 == 0) puts("flush-to-zero is on");
   return status;
 }

@@ -1,7 +1,11 @@
 #!/usr/bin/env bash
-# subproject.sh <Highway's include directory> <ON or OFF, for CUDA>: vecact builds as a static
-# library inside a project with hostile flags, and that build installs too.
+# subproject.sh <Highway's include directory> <ON or OFF, for CUDA>: vecact builds inside a project
+# with hostile flags, as a static library that installs too, and as a shared one.
 source "$(dirname "$0")/common.sh"
-build_engine "$work/engine" -DVECACT_SOURCE_DIR="$here/../.." -DVECACT_HIGHWAY_INCLUDE_DIR="$1" \
-  -DVECACT_CUDA="$2" -DCMAKE_CUDA_ARCHITECTURES=80-real -DCMAKE_CXX_FLAGS='-ffast-math -fno-exceptions'
+flags=(-DVECACT_SOURCE_DIR="$here/../.." -DVECACT_HIGHWAY_INCLUDE_DIR="$1" -DVECACT_CUDA="$2"
+  -DCMAKE_CXX_FLAGS='-Ofast -ffast-math -funsafe-math-optimizations -fno-exceptions')
+build_engine "$work/engine" "${flags[@]}"
 check_installed "$work/engine"
+
+# The C program checks that loading the library has not turned on flush-to-zero.
+build_engine "$work/engine" "${flags[@]}" -DBUILD_SHARED_LIBS=ON

@@ -10,14 +10,27 @@ from mpmath import mp
 SHIFT = 1 / mp.mpf("0.044715")
 CUBIC = 2 * mp.sqrt(2 / mp.pi) / SHIFT
 
+# gelu's rounding errors grow with |r|. With its exponential weighted evenly it reaches 4.14 ULP.
+GELU_EMPHASIS = (1, -0.2, 0.5)
 
-def fit_exponential(rate: Real, reach: Real, degree: int, bits: int) -> Fit:
-    """q such that 1 + r * q(r) approximates exp(rate * r), relatively, for |r| <= reach."""
+
+def fit_exponential(
+    rate: Real,
+    reach: Real,
+    degree: int,
+    bits: int,
+    emphasis: Sequence[float] = (1,),
+    below: float = 0,
+) -> Fit:
+    """q such that 1 + r * q(r) approximates exp(rate * r), relatively, on [-reach - below, reach].
+
+    `emphasis` is a polynomial in r / reach that weights the error.
+    """
     return fit_polynomial(
         lambda r: mp.expm1(rate * r) / r,
-        lambda r: abs(r) * mp.exp(-rate * r),
+        lambda r: abs(r) * mp.exp(-rate * r) * horner(emphasis, r / reach),
         degree - 1,
-        nodes(-reach, reach),
+        nodes(-reach - below, reach),
         bits,
     )
 
@@ -77,7 +90,7 @@ def fit_mills_ratio(step: Real, limit: Real, degree: int, bits: int) -> Fit:
 def gelu_table(lane: Format, exp_degree: int, ratio_degree: int) -> str:
     step = round_to(lane.bits, 2 * mp.ln2)
     limit = mp.sqrt(lane.bias * step)
-    exponential = fit_exponential(-mp.ln2 / step, step / 2, exp_degree, lane.bits)
+    exponential = fit_exponential(-mp.ln2 / step, step / 2, exp_degree, lane.bits, GELU_EMPHASIS)
     ratio = fit_mills_ratio(step, limit, ratio_degree, lane.bits)
     members = [
         lane.constant("kLimit", limit),

@@ -1,6 +1,7 @@
 """Prints include/vecact/detail/coefficients.h. `make coefficients` runs this and formats it."""
 
 import exponential_fits as exponential
+import piecewise_fits as piecewise
 import squaring_fits as squaring
 from header import F32, F64
 
@@ -12,6 +13,8 @@ PREAMBLE = """\
 #define VECACT_DETAIL_COEFFICIENTS_H_
 
 #include <vecact/detail/lanes.h>
+
+#include <array>
 
 namespace vecact::detail {
 """
@@ -31,12 +34,13 @@ def families() -> dict[str, list[str]]:
             squaring.fast_sigmoid_table(),
         ],
         "GeluTable": [
-            exponential.gelu_table(F32, exp_degree=6, ratio_degree=4),
+            exponential.gelu_table(F32, exp_degree=5, ratio_degree=4),
             exponential.gelu_table(F64, exp_degree=11, ratio_degree=10),
             squaring.fast_gelu_table(),
             exponential.gelu_16_bit_table("f16", limit=6, degree=7, headroom=0),
             exponential.gelu_16_bit_table("bf16", limit=13.2, degree=9, headroom=4),
         ],
+        "GeluPiecesTable": [piecewise.gelu_pieces_table()],
         "GeluTanhTable": [
             exponential.gelu_tanh_table(F32, degree=5, headroom=4, search=16),
             exponential.gelu_tanh_table(F64, degree=11, headroom=5, search=20000),

@@ -28,6 +28,11 @@ class Format:
     def constant(self, name: str, value: Real) -> str:
         return f"static constexpr {self.name} {name} = {self.literal(value)};"
 
+    def array(self, name: str, values: Sequence[Real]) -> str:
+        literals = ", ".join(self.literal(value) for value in values)
+        kind = f"std::array<{self.name}, {len(values)}>"
+        return f"alignas(64) static constexpr {kind} {name} = {{{literals}}};"
+
     def function(self, name: str, evaluator: str, coefficients: Sequence[Real]) -> str:
         arguments = ", ".join(self.literal(c) for c in coefficients)
         return (

@@ -6,6 +6,8 @@
 
 #include <vecact/detail/lanes.h>
 
+#include <array>
+
 namespace vecact::detail {
 
 template <class Lane, Tier kTier>
@@ -72,7 +74,7 @@ struct SigmoidTable<float, Tier::fast> {
 template <class Lane, Tier kTier>
 struct GeluTable;
 
-// Fitted to 2^-25.5.
+// Fitted to 2^-22.8.
 template <>
 struct GeluTable<float, Tier::precise> {
   static constexpr float kLimit = 0x1.a8997ep3f;
@@ -80,8 +82,8 @@ struct GeluTable<float, Tier::precise> {
   static constexpr float kSlope = 0x1.40d974p1f;
   template <class V>
   static VECACT_INLINE V q(V x) {
-    return horner(x, -0x1p-1f, 0x1.fffff4p-4f, -0x1.555482p-6f, 0x1.555e46p-9f, -0x1.12409ep-12f,
-                  0x1.66875p-16f);
+    return horner(x, -0x1.fffffap-2f, 0x1.fffd9p-4f, -0x1.5557dap-6f, 0x1.574abp-9f,
+                  -0x1.10d378p-12f);
   }
   template <class V>
   static VECACT_INLINE V n(V x) {
@@ -101,10 +103,10 @@ struct GeluTable<double, Tier::precise> {
   static constexpr double kSlope = 0x1.40d931ff622fap1;
   template <class V>
   static VECACT_INLINE V q(V x) {
-    return horner(x, -0x1p-1, 0x1.000000000000cp-3, -0x1.55555555555a7p-6, 0x1.555555554ffbp-9,
-                  -0x1.111111110b1fp-12, 0x1.6c16c185af631p-16, -0x1.a01a01aa0af26p-20,
-                  0x1.a019969b2aea5p-24, -0x1.71de27ad797ep-28, 0x1.28b032497e6c1p-32,
-                  -0x1.aef1ee83458b1p-37);
+    return horner(x, -0x1p-1, 0x1.000000000000ep-3, -0x1.55555555555bdp-6, 0x1.555555554f5eep-9,
+                  -0x1.11111111050d2p-12, 0x1.6c16c1878e967p-16, -0x1.a01a01cd23d27p-20,
+                  0x1.a019920c11c27p-24, -0x1.71ddd58c3bc0bp-28, 0x1.28b40a3f81b12p-32,
+                  -0x1.af78808a14019p-37);
   }
   template <class V>
   static VECACT_INLINE V n(V x) {
@@ -157,6 +159,70 @@ struct GeluTable<float, Tier::bf16> {
     return horner(x, 0x1.7fff08p1f, -0x1.26a786p0f, -0x1.d5c56p-2f, -0x1.ba3e2p-5f, 0x1.1c696cp-7f,
                   -0x1.0c74fp-10f, 0x1.60c1bep-14f, -0x1.2e2b4p-18f, 0x1.2d5b5p-23f,
                   -0x1.08569cp-29f);
+  }
+};
+
+template <class Lane, Tier kTier>
+struct GeluPiecesTable;
+
+// Fitted to 2^-22.7.
+template <>
+struct GeluPiecesTable<float, Tier::precise> {
+  static constexpr int kHeadroom = 8;
+  static constexpr float kLimit = 0x1.ad531ap3f;
+  static constexpr float kDensity = 0x1.27c1fp1f;
+  alignas(64) static constexpr std::array<float, 32> kCentre = {
+      0x0p0f,        0x1.bb29a6p-2f, 0x1.bb2c1ep-1f, 0x1.4c608ep0f, 0x1.bb2abap0f, 0x1.14f9c6p1f,
+      0x1.4c5d7ap1f, 0x1.83c41cp1f,  0x1.bb2bp1f,    0x1.f28e4ep1f, 0x1.14f828p2f, 0x1.30ac92p2f,
+      0x1.4c5eecp2f, 0x1.681362p2f,  0x1.83c57p2f,   0x1.9f77eap2f, 0x1.bb299ep2f, 0x1.d6ddeep2f,
+      0x1.f28e8ep2f, 0x1.071f5ap3f,  0x1.14fa88p3f,  0x1.22d278p3f, 0x1.30ac7cp3f, 0x1.3e865ep3f,
+      0x1.4c5e0ap3f, 0x1.5a388cp3f,  0x1.6812bcp3f,  0x1.75ed2cp3f, 0x1.83c35ap3f, 0x1.919f78p3f,
+      0x1.9f78fap3f, 0x0p0f};
+  alignas(64) static constexpr std::array<float, 32> kValue = {
+      0x1p7f,           0x1.549224p6f,   0x1.8c01c4p5f,   0x1.8da7c8p4f,    0x1.55baf2p3f,
+      0x1.f349ccp1f,    0x1.348362p0f,   0x1.4127b8p-2f,  0x1.18d9bap-4f,   0x1.9bee18p-7f,
+      0x1.f9b3fep-10f,  0x1.0326a4p-12f, 0x1.bbaedap-16f, 0x1.3c85fcp-19f,  0x1.78aceap-23f,
+      0x1.754a7cp-27f,  0x1.340f84p-31f, 0x1.a69a74p-36f, 0x1.e30a3ep-41f,  0x1.cb44dep-46f,
+      0x1.69da1ep-51f,  0x1.db8a5ap-57f, 0x1.030e86p-62f, 0x1.d50856p-69f,  0x1.61af92p-75f,
+      0x1.b97052p-82f,  0x1.c9b36cp-89f, 0x1.89e29ep-96f, 0x1.1b329cp-103f, 0x1.4f1e5p-111f,
+      0x1.4a7a36p-119f, 0x0p0f};
+  alignas(64) static constexpr std::array<float, 32> kPower1 = {
+      -0x1.26aec2p0f, -0x1.9368e2p0f, -0x1.05f552p1f, -0x1.46a9dep1f, -0x1.8ab142p1f,
+      -0x1.d131eap1f, -0x1.0cc66cp2f, -0x1.31a9bp2f,  -0x1.5716f6p2f, -0x1.7ceccp2f,
+      -0x1.a315b8p2f, -0x1.c9866p2f,  -0x1.f02a26p2f, -0x1.0b7e7p3f,  -0x1.1ef83cp3f,
+      -0x1.328166p3f, -0x1.4616aap3f, -0x1.59b87cp3f, -0x1.6d60d2p3f, -0x1.8110a8p3f,
+      -0x1.94cbb2p3f, -0x1.a88804p3f, -0x1.bc4c76p3f, -0x1.d01542p3f, -0x1.e3dee8p3f,
+      -0x1.f7b02cp3f, -0x1.05c214p4f, -0x1.0fadacp4f, -0x1.19977ep4f, -0x1.2386b8p4f,
+      -0x1.2d751ep4f, 0x0p0f};
+  alignas(64) static constexpr std::array<float, 32> kPower2 = {
+      -0x1.d63ef4p-2f, -0x1.0a0c54p-1f, -0x1.21b85ep-1f, -0x1.33756cp-1f, -0x1.40aa86p-1f,
+      -0x1.4a871ep-1f, -0x1.51f408p-1f, -0x1.579bfap-1f, -0x1.5bf8cp-1f,  -0x1.5f6138p-1f,
+      -0x1.6213ccp-1f, -0x1.643d7cp-1f, -0x1.65fe42p-1f, -0x1.676e32p-1f, -0x1.689ebcp-1f,
+      -0x1.699d48p-1f, -0x1.6a73d8p-1f, -0x1.6b2a3ep-1f, -0x1.6bc65p-1f,  -0x1.6c4cd4p-1f,
+      -0x1.6cc1ap-1f,  -0x1.6d276ep-1f, -0x1.6d80cap-1f, -0x1.6dcf94p-1f, -0x1.6e1556p-1f,
+      -0x1.6e5376p-1f, -0x1.6e8af2p-1f, -0x1.6ebcbap-1f, -0x1.6ee97ap-1f, -0x1.6f11f6p-1f,
+      -0x1.6f369ep-1f, 0x0p0f};
+  alignas(64) static constexpr std::array<float, 32> kPower3 = {
+      -0x1.ad62b4p-5f,  -0x1.4e55eep-5f,  -0x1.f8e626p-6f,  -0x1.787204p-6f,
+      -0x1.18674p-6f,   -0x1.a4534p-7f,   -0x1.3e3f1cp-7f,  -0x1.e7d8bap-8f,
+      -0x1.7acb82p-8f,  -0x1.29fd04p-8f,  -0x1.dac2a6p-9f,  -0x1.7ec59ep-9f,
+      -0x1.38253p-9f,   -0x1.0138eep-9f,  -0x1.ac0996p-10f, -0x1.672b6p-10f,
+      -0x1.301edcp-10f, -0x1.03719cp-10f, -0x1.bdce84p-11f, -0x1.821074p-11f,
+      -0x1.4f7b52p-11f, -0x1.258dfep-11f, -0x1.0210fp-11f,  -0x1.c83432p-12f,
+      -0x1.953b34p-12f, -0x1.68a0c2p-12f, -0x1.44265ep-12f, -0x1.2256bap-12f,
+      -0x1.05819p-12f,  -0x1.da2054p-13f, -0x1.af6b28p-13f, 0x0p0f};
+  alignas(64) static constexpr std::array<float, 32> kPower4 = {
+      0x1.c2c3cep-8f,  0x1.a009b8p-8f,  0x1.51f56ap-8f,  0x1.01166ap-8f,  0x1.7abedp-9f,
+      0x1.1366c6p-9f,  0x1.9067ap-10f,  0x1.245204p-10f, 0x1.af147ep-11f, 0x1.417364p-11f,
+      0x1.e569b4p-12f, 0x1.72ff7ap-12f, 0x1.1e84eap-12f, 0x1.bed572p-13f, 0x1.612a2p-13f,
+      0x1.1c508ap-13f, 0x1.ca0dbap-14f, 0x1.73cd26p-14f, 0x1.31b45p-14f,  0x1.f0822ap-15f,
+      0x1.aaecd8p-15f, 0x1.67b40ep-15f, 0x1.29ce7ap-15f, 0x1.f8f34ap-16f, 0x1.b44f7ap-16f,
+      0x1.8b220cp-16f, 0x1.3cb31ap-16f, 0x1.28efdep-16f, 0x1.01c2c2p-16f, 0x1.b70a58p-17f,
+      0x1.85b4bap-17f, 0x0p0f};
+  template <class V>
+  static VECACT_INLINE V q(V x) {
+    return horner(x, 0x1.62e41ep-1f, 0x1.ebf97cp-3f, 0x1.c6c2dep-5f, 0x1.3cffaap-7f,
+                  0x1.56ead2p-10f);
   }
 };
 

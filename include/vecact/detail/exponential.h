@@ -18,10 +18,10 @@ struct PowerOfTwo {
 /// exponent + Headroom must lie in [-bias, bias + 1]. The two ends give 0 and infinity, so a clamp
 /// on x also settles what happens on underflow and overflow.
 template <int Headroom = 0, class V>
-VECACT_INLINE PowerOfTwo<V> nearest_power_of_two(V x, typename V::Lane scale) {
+VECACT_INLINE PowerOfTwo<V> nearest_power_of_two(V x, V scale) {
   using F = Format<typename V::Lane>;
   const V rounder(F::kRounder + (F::kBias + Headroom));
-  const V biased = mul_add(x, V(scale), rounder);
+  const V biased = mul_add(x, scale, rounder);
   return {biased - rounder, shift_into_exponent(biased)};
 }
 
@@ -31,7 +31,7 @@ VECACT_INLINE V coarse_exp2(V x) {
   if constexpr (V::kHasExp2) {
     return native_exp2(x);
   } else {
-    const PowerOfTwo<V> power = nearest_power_of_two(x, 1);
+    const PowerOfTwo<V> power = nearest_power_of_two(x, V(1));
     const V r = x - power.exponent;
     return mul_add(Exp2Table<float, Tier::f16>::q(r), r, V(1)) * power.value;
   }

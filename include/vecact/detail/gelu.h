@@ -5,7 +5,7 @@
 //   max(x, 0) - a * F(-a).
 //
 // That form never subtracts from 1, which keeps the left tail accurate. a is clamped where the tail
-// becomes exactly 0, so that an infinity never meets a zero.
+// becomes exactly 0, so that an infinity never meets a zero. A NaN comes through the max.
 #ifndef VECACT_DETAIL_GELU_H_
 #define VECACT_DETAIL_GELU_H_
 
@@ -34,23 +34,44 @@ struct Gelu {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
     using Table = GeluTable<typename V::Lane, kTier>;
-    const V a = at_most(abs(x), V(Table::kLimit));
-    if constexpr (kTier == Tier::precise) {
-      return precise<Table>(x, a);
+    if constexpr (kTier == Tier::precise && V::kHasLookup) {
+      return in_pieces<GeluPiecesTable<float, kTier>>(x);
+    } else if constexpr (kTier == Tier::precise) {
+      return as_ratio<Table>(x);
     } else if constexpr (kTier == Tier::fast) {
-      return subtract_squared_tail<Table>(x, a);
+      return subtract_squared_tail<Table>(x, clamped_abs(x, V(Table::kLimit)));
     } else {
       // The headroom keeps Phi(-a) normal for as long as a * Phi(-a) is.
-      const V tail = coarse_exp2(Table::exponent(a));
-      return subtract_tail(x, a * V(1.0f / (1 << Table::kHeadroom)), tail);
+      const V a = clamped_abs(x, V(Table::kLimit));
+      return subtract_tail(x, a * coarse_exp2(Table::exponent(a)),
+                           V(1.0f / (1 << Table::kHeadroom)));
     }
   }
 
  private:
+  // Phi(-a) = Phi(-centre) * 2^p(a - centre), with a quartic p for each of 32 pieces. No division.
+  template <class Table, class V>
+  static VECACT_INLINE V in_pieces(V x) {
+    const V a = clamped_abs(x, V(Table::kLimit));
+    const V piece = mul_add(a, V(Table::kDensity), V(Format<float>::kRounder));
+    const V d = a - lookup(Table::kCentre, piece);
+
+    // The linear term reaches 4, so it goes into the reduction unrounded.
+    const V slope = lookup(Table::kPower1, piece);
+    const PowerOfTwo<V> power = nearest_power_of_two<-Table::kHeadroom>(d, slope);
+    V curve = mul_add(lookup(Table::kPower4, piece), d, lookup(Table::kPower3, piece));
+    curve = mul_add(curve, d, lookup(Table::kPower2, piece));
+    const V r = mul_add(curve, d * d, mul_sub(d, slope, power.exponent));
+
+    const V scale = a * lookup(Table::kValue, piece);
+    return subtract_tail(x, mul_add(scale, Table::q(r) * r, scale), power.value);
+  }
+
   // a * Phi(-a) = ratio * e^(-a^2 / 2). The division comes first, to run beside the exponential.
   template <class Table, class V>
-  static VECACT_INLINE V precise(V x, V a) {
+  static VECACT_INLINE V as_ratio(V x) {
     constexpr bool kIsDouble = sizeof(typename V::Lane) == sizeof(double);
+    const V a = clamped_abs(x, V(Table::kLimit));
 
     // With n on both sides of the division, its rounding errors, which grow with a, cancel.
     const V square = a * a;
@@ -62,7 +83,7 @@ struct Gelu {
 
     // e^(-a^2 / 2) = 2^k * (1 + e). The tail would magnify the rounding error of a^2 to 32 ULP, so
     // that error is put back. The error of kStep is smooth in a, and the ratio's fit absorbs it.
-    const PowerOfTwo<V> power = nearest_power_of_two(square, -1 / Table::kStep);
+    const PowerOfTwo<V> power = nearest_power_of_two(square, V(-1 / Table::kStep));
     const V r = mul_add(power.exponent, V(Table::kStep), square) + mul_sub(a, a, square);
     const V e = Table::q(r) * r;
 
@@ -82,7 +103,7 @@ struct GeluTanh {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
     using Table = GeluTanhTable<typename V::Lane, kTier>;
-    const V a = at_most(abs(x), V(Table::kLimit));
+    const V a = clamped_abs(x, V(Table::kLimit));
     if constexpr (kTier == Tier::precise) {
       // z is proportional to a * w, w = kShift + a^2. It reaches 90 and its absolute error is the
       // tail's relative one, so w is carried in two parts. kShift and kStep are short numbers,
@@ -90,7 +111,8 @@ struct GeluTanh {
       const V w = mul_add(a, a, V(Table::kShift));
       const V rest = V(Table::kShift) - w;
       const V w_low = neg_mul_add(rest, V(Table::kStretch), mul_add(a, a, rest));
-      const PowerOfTwo<V> power = nearest_power_of_two<Table::kHeadroom>(a * w, -1 / Table::kStep);
+      const PowerOfTwo<V> power =
+          nearest_power_of_two<Table::kHeadroom>(a * w, V(-1 / Table::kStep));
       const V r = mul_add(a, w_low, mul_add(a, w, power.exponent * V(Table::kStep)));
 
       // e^z = 2^-n * e^r overflows while the tail is still normal, so divide through by 2^-n:

@@ -11,6 +11,7 @@
 //   at_most(x, bound)        min(x, bound), and NaN where x is NaN
 //   at_least(x, bound)       max(x, bound), and NaN where x is NaN
 //   min_number(x, bound)     min(x, bound), and bound where x is NaN
+//   clamped_abs(x, bound)    min(|x|, bound), and either of them where x is NaN
 //   finite_or_zero(x)        x, and 0 where x is infinite or NaN
 //   divide(n, d)             n / d within 0.51 ULP, for finite n and d in [1, inf]; 0 if d > 2^126
 //                            will do
@@ -18,7 +19,8 @@
 //   shift_into_exponent(x)   x's bits, moved left by the width of the fraction field
 //
 // A type whose hardware has an exponential sets V::kHasExp2 and supplies native_exp2(x), within
-// 2^-22 and 0 below the normal range.
+// 2^-22 and 0 below the normal range. One whose hardware picks from 32 floats in one instruction
+// sets V::kHasLookup and supplies lookup(table, x), which takes the index from the low 5 bits of x.
 #ifndef VECACT_DETAIL_LANES_H_
 #define VECACT_DETAIL_LANES_H_
 

@@ -17,7 +17,7 @@ struct Sigmoid {
     if constexpr (kTier == Tier::precise) {
       // e^-x = 2^n * e^-r with r = x + n ln 2. The sum overflows where the result is subnormal.
       x = at_most(at_least(x, V(Table::kLowest)), V(Table::kHighest));
-      const PowerOfTwo<V> power = nearest_power_of_two(x, -Table::kLog2E);
+      const PowerOfTwo<V> power = nearest_power_of_two(x, V(-Table::kLog2E));
       V r = mul_add(power.exponent, V(Table::kLn2High), x);
       r = mul_add(power.exponent, V(Table::kLn2Low), r);
       return divide(V(1), mul_add(mul_add(Table::q(r), r, V(1)), power.value, V(1)));
