@@ -67,31 +67,34 @@ std::vector<vecact_backend> parse_backends(const std::string& list) {
   return backends;
 }
 
-void parse_shapes(const std::string& list,
-                  std::vector<Shape>& shapes) {  // NOLINT(misc-no-recursion)
-  static const std::map<std::string, std::string> kModels = {
+Shape parse_shape(const std::string& text) {
+  const std::string number = "([1-9][0-9]{0,10})";
+  const std::regex pattern("(?:(?:" + number + "x)?" + number + "x)?" + number + "(:last)?");
+  std::smatch match;
+  if (!std::regex_match(text, match, pattern)) {
+    throw std::invalid_argument("--shape has no '" + text +
+                                "'; try 16384, 96x44032, 2x96x688:last, dac, snac or kokoro");
+  }
+  const auto size = [&](std::size_t i) { return match[i].matched ? std::stoll(match[i]) : 1; };
+  if (size(1) > (1LL << 32) / size(2) / size(3)) {
+    throw std::invalid_argument("--shape=" + text + " has more than 2^32 elements");
+  }
+  return {size(1), size(2), size(3), match[4].matched};
+}
+
+std::vector<Shape> parse_shapes(const std::string& list) {
+  const std::map<std::string, std::string> models = {
       {"dac", "1536x86,768x688,384x5504,192x22016,96x44032"},  // The 44 kHz decoder, 1 s.
       {"snac", "1024x16,512x128,256x1024,128x4096,64x8192"},   // 24 kHz, one streaming chunk.
       {"kokoro", "256x800,128x4801"}};                         // 1 s.
-  const std::string number = "([1-9][0-9]{0,10})";
-  const std::regex pattern("(?:(?:" + number + "x)?" + number + "x)?" + number + "(:last)?");
-  for (const std::string& text : split("shape", list)) {
-    std::smatch match;
-    if (kModels.count(text) != 0) {
-      parse_shapes(kModels.at(text), shapes);
-    } else if (std::regex_match(text, match, pattern)) {
-      const auto size = [&](std::size_t i) { return match[i].matched ? std::stoll(match[i]) : 1; };
-      if (static_cast<double>(size(1)) * static_cast<double>(size(2)) *
-              static_cast<double>(size(3)) >
-          0x1p32) {
-        throw std::invalid_argument("--shape=" + text + " has more than 2^32 elements");
-      }
-      shapes.push_back({size(1), size(2), size(3), match[4].matched});
-    } else {
-      throw std::invalid_argument("--shape has no '" + text +
-                                  "'; try 16384, 96x44032, 2x96x688:last, dac, snac or kokoro");
+  std::vector<Shape> shapes;
+  for (const std::string& item : split("shape", list)) {
+    for (const std::string& text :
+         split("shape", models.count(item) != 0 ? models.at(item) : item)) {
+      shapes.push_back(parse_shape(text));
     }
   }
+  return shapes;
 }
 
 }  // namespace
@@ -116,12 +119,10 @@ Options parse_options(int argc, char** argv) {
   for (const test::Op& op : test::all_ops()) ops.push_back(&op);
   const std::vector<test::Type> types = {test::kFloat, test::kDouble, test::kHalf,
                                          test::kBrainFloat};
-  std::vector<Shape> shapes;
-  parse_shapes(FLAGS_shape, shapes);
   return {choose("op", FLAGS_op, ops, [](const test::Op* op) { return op->name; }),
           choose("type", FLAGS_type, types, [](const test::Type& type) { return type.name; }),
           parse_backends(FLAGS_backend),
-          shapes,
+          parse_shapes(FLAGS_shape),
           FLAGS_deviation,
           FLAGS_offset,
           FLAGS_seconds,

@@ -87,7 +87,6 @@ std::vector<double> time_interleaved(const Options& options, vecact_backend back
   if (backend == VECACT_BACKEND_CUDA) time = time_on_device;
 #endif
   for (std::size_t i = 0; i < contenders.size(); ++i) {
-    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the registry owns it.
     auto* entry = benchmark::RegisterBenchmark(std::to_string(i).c_str(), time, contenders[i].run);
     entry->MinTime(options.seconds)->Repetitions(options.rounds);
     backend == VECACT_BACKEND_CUDA ? entry->UseManualTime() : entry->UseRealTime();

@@ -21,7 +21,7 @@ inline constexpr vecact_backend kBackendCount = VECACT_BACKEND_CUDA + 1;
 extern std::array<std::atomic<const KernelTable*>, kBackendCount> usable_kernels;
 
 /// The slow half of select_kernels: probes the machine and fills usable_kernels[backend].
-vecact_status probe_backend(vecact_backend backend);
+[[gnu::cold]] vecact_status probe_backend(vecact_backend backend);
 
 inline vecact_status select_kernels(const vecact_context& context, const KernelTable*& kernels) {
   if (!has_usable_size(context) || static_cast<std::uint32_t>(context.accuracy) > VECACT_FAST ||
@@ -31,7 +31,7 @@ inline vecact_status select_kernels(const vecact_context& context, const KernelT
   const auto index = static_cast<std::uint32_t>(context.backend);
   if (index >= kBackendCount) return VECACT_ERROR_UNKNOWN_BACKEND;
   kernels = usable_kernels[index].load(std::memory_order_relaxed);
-  if (__builtin_expect(kernels != nullptr, 1)) return VECACT_OK;
+  if (kernels != nullptr) return VECACT_OK;
   const vecact_status status = probe_backend(context.backend);
   kernels = usable_kernels[index].load(std::memory_order_relaxed);
   return status;

@@ -13,7 +13,7 @@ namespace vecact {
 template <class Struct>
 bool has_usable_size(const Struct& given) {
   constexpr std::size_t kLargestPlausible = 1024;
-  if (__builtin_expect(given.struct_size == sizeof(Struct), 1)) return true;
+  if (given.struct_size == sizeof(Struct)) return true;
   if (given.struct_size < sizeof(Struct) || given.struct_size > kLargestPlausible) return false;
   const auto* bytes = reinterpret_cast<const unsigned char*>(&given);
   for (std::size_t i = sizeof(Struct); i < given.struct_size; ++i) {

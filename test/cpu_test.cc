@@ -16,18 +16,19 @@
 namespace vecact::test {
 namespace {
 
-/// One zeroed page between two that fault on any access.
+/// One page between two that fault on any access.
 class GuardedPage {
  public:
   GuardedPage() : pages_(mmap(nullptr, 3 * size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {
-    EXPECT_EQ(mprotect(place(0, false), size_, PROT_READ | PROT_WRITE), 0);
+    EXPECT_EQ(mprotect(place(kFloat, 0, false), size_, PROT_READ | PROT_WRITE), 0);
   }
   GuardedPage(const GuardedPage&) = delete;
   GuardedPage& operator=(const GuardedPage&) = delete;
   ~GuardedPage() { munmap(pages_, 3 * size_); }
 
   /// An array that touches one of the guards.
-  [[nodiscard]] void* place(std::size_t bytes, bool at_end) const {
+  [[nodiscard]] void* place(const Type& type, std::int64_t count, bool at_end) const {
+    const std::size_t bytes = static_cast<std::size_t>(count) * type.size;
     return static_cast<char*>(pages_) + (at_end ? 2 * size_ - bytes : size_);
   }
 
@@ -36,35 +37,41 @@ class GuardedPage {
   void* pages_;
 };
 
-using Cpu = BackendTest;
-
-TEST_P(Cpu, TouchesNothingOutsideItsArrays) {
-  const GuardedPage x_page;
-  const GuardedPage y_page;
-  const GuardedPage parameter_page;
-  for_each_variant([&](const Variant& variant) {
+class Cpu : public BackendTest {
+ protected:
+  /// Every kernel on arrays of n elements that touch a guard.
+  void run_against_guards(const Variant& variant, std::int64_t n, bool at_end) const {
     const vecact_context pinned = context(variant);
     const vecact_type type = variant.type.code;
-    for (const bool at_end : {false, true}) {
-      for (std::size_t count = 1; count <= 512; ++count) {
-        // Zeros would take Snake's rare path alone.
-        std::memset(parameter_page.place(0, false), count % 5 == 0 ? 0 : 0x3f, 4096);
-        const auto n = static_cast<std::int64_t>(count);
-        const void* x = x_page.place(count * variant.type.size, at_end);
-        void* y = y_page.place(count * variant.type.size, at_end);
-        const void* a = parameter_page.place(count * variant.type.parameter().size, at_end);
-        for (const Op& op : all_ops()) ASSERT_OK(op.flat(type, n, x, y, &pinned));
-        ASSERT_OK(vecact_snake_each(type, n, a, x, y, &pinned));
-        for (const std::int64_t time : {1, 3, 17}) {
-          if (n % time != 0) continue;
-          const std::int64_t channels = n / time;
-          a = parameter_page.place(
-              static_cast<std::size_t>(channels) * variant.type.parameter().size, at_end);
-          for (const vecact_layout& layout : both_orders(1, channels, time)) {
-            ASSERT_OK(vecact_snake_channels(type, &layout, a, a, x, y, &pinned));
-          }
-        }
+    const Type& parameter = variant.type.parameter();
+    const void* x = x_page_.place(variant.type, n, at_end);
+    void* y = y_page_.place(variant.type, n, at_end);
+    for (const Op& op : all_ops()) ASSERT_OK(op.flat(type, n, x, y, &pinned));
+
+    // Parameters of 0 take Snake's rare path, and those of about 1/2 its usual one.
+    std::memset(parameter_page_.place(parameter, 0, false), n % 5 == 0 ? 0 : 0x3f, 4096);
+    ASSERT_OK(
+        vecact_snake_each(type, n, parameter_page_.place(parameter, n, at_end), x, y, &pinned));
+    for (const std::int64_t time : {1, 3, 17}) {
+      if (n % time != 0) continue;
+      const void* a = parameter_page_.place(parameter, n / time, at_end);
+      for (const vecact_layout& layout : both_orders(1, n / time, time)) {
+        ASSERT_OK(vecact_snake_channels(type, &layout, a, a, x, y, &pinned));
       }
+    }
+  }
+
+ private:
+  GuardedPage x_page_;
+  GuardedPage y_page_;
+  GuardedPage parameter_page_;
+};
+
+TEST_P(Cpu, TouchesNothingOutsideItsArrays) {
+  for_each_variant([&](const Variant& variant) {
+    for (std::int64_t n = 1; n <= 512; ++n) {
+      run_against_guards(variant, n, false);
+      run_against_guards(variant, n, true);
     }
   });
 }

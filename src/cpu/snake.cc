@@ -59,9 +59,10 @@ class FoldedBlock {
     return folded.is_all_sound();
   }
 
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays): std::array's members lack the target.
+  alignas(kCacheLine) P storage_[2 * kCapacity + V::kLanes];
   P* frequency_;
   P* gain_;
-  alignas(kCacheLine) P storage_[2 * kCapacity + V::kLanes];  // NOLINT(modernize-avoid-c-arrays)
 };
 
 /// Part of a call: `shape` elements, from the given row and column on.
