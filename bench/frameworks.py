@@ -7,6 +7,7 @@ call counts against nobody.
 import argparse
 import math
 import os
+import tempfile
 from collections.abc import Callable
 from functools import partial
 
@@ -100,14 +101,15 @@ def main() -> None:
     add_library_flags(parser)
     arguments = parser.parse_args()
     library = Library(arguments.library, arguments.backend)
-    # torch.compile's cache would hand one instruction set the code that it made for another.
-    os.environ.update(TORCHINDUCTOR_FORCE_DISABLE_CACHES="1")
     if library.backend == "avx2":
         os.environ.update(ATEN_CPU_CAPABILITY="avx2", ONEDNN_MAX_CPU_ISA="AVX2")
     print(f"backend {library.backend}; ONNX Runtime always uses this CPU's best instructions")
     print(f"{'op':10} {'contender':26} {'ns/element':>10} {'time':>7} {'worst ULP':>10}")
-    for op in REFERENCES:
-        report(library, op)
+    # A shared cache would hand one instruction set the code that was compiled for another.
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ.update(TORCHINDUCTOR_CACHE_DIR=cache)
+        for op in REFERENCES:
+            report(library, op)
 
 
 if __name__ == "__main__":

@@ -269,7 +269,7 @@ TEST_P(Snake, MeetsItsBoundForParametersOfAnySize) {
 TEST_P(Snake, SineSquaredStaysInRangeWhateverTheArgument) {
   for (const Variant& variant : {kVariants[0], kVariants[1], kVariants[2]}) {
     const Type& type = variant.type;
-    const Bits x = encode_all(type, normal_samples(500, 2, 3));
+    const Bits x = encode_all(type, normal_samples(5000, 2, 3));
     for (int exponent = 0; exponent <= type.bias();
          exponent += exponent < 60 ? 1 : type.bias() - 60) {
       const Bits y = run_channel(variant, {std::ldexp(1.5, exponent), 1}, x);

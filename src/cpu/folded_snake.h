@@ -48,6 +48,17 @@ HWY_INLINE hn::Vec512<double> reduce(hn::Vec512<double> turns) {
   return {_mm512_reduce_pd(turns.raw, kReduceToNearest)};
 }
 VECACT_EACH_PART(off_integer, reduce)
+#else
+// Without its sign and the top bit of its exponent, any number or NaN is in [0, 2). The precise
+// tier's sin^2 stays in [0, 1] that far, and unlike a min this needs no port that multiplies.
+template <class R>
+HWY_INLINE R clear_top_bits(R u) {
+  const hn::DFromV<R> tag;
+  const hn::RebindToUnsigned<decltype(tag)> bits;
+  return hn::And(
+      u, hn::BitCast(tag, hn::Set(bits, hwy::LimitsMax<hn::TFromD<decltype(bits)> >() >> 2)));
+}
+VECACT_EACH_PART(below_two, clear_top_bits)
 #endif
 
 /// Takes parameters that are folded already, and sound.
@@ -59,7 +70,8 @@ struct FoldedSnake {
     const V phase = off_integer(x * frequency);
     const V u = phase * phase;
 #else
-    const V u = detail::squared_phase(x, frequency);
+    const V u = kTier == Tier::precise ? below_two(detail::unguarded_squared_phase(x, frequency))
+                                       : detail::squared_phase(x, frequency);
 #endif
     return mul_add(gain, detail::quarter_sine_squared<kTier>(u), x);
   }

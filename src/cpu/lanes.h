@@ -88,10 +88,11 @@ HWY_INLINE R clamped_abs(R x, R bound) {
 // vrangeps does both in one operation. On Sapphire Rapids it waits for the old value of its
 // destination, which costs up to 70%, and g++ 12's intrinsic does not clear that register first.
 HWY_INLINE hn::Vec512<float> clamped_abs(hn::Vec512<float> x, hn::Vec512<float> bound) {
+  constexpr int kLeastMagnitudeWithoutSign = 0b1010;
   __m512 result;
-  __asm__("vxorps %x0, %x0, %x0; vrangeps $0b1010, %2, %1, %0"
+  __asm__("vxorps %x0, %x0, %x0; vrangeps %3, %2, %1, %0"
           : "=&v"(result)
-          : "v"(x.raw), "v"(bound.raw));
+          : "v"(x.raw), "v"(bound.raw), "i"(kLeastMagnitudeWithoutSign));
   return {result};
 }
 #endif
