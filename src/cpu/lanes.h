@@ -84,7 +84,7 @@ HWY_INLINE R clamped_abs(R x, R bound) {
   return hn::Min(hn::Abs(x), bound);
 }
 
-#if HWY_TARGET == HWY_AVX3
+#if HWY_TARGET == HWY_AVX3 && HWY_COMPILER_GCC_ACTUAL
 // vrangeps does both in one operation. On Sapphire Rapids it waits for the old value of its
 // destination, which costs up to 70%, and g++ 12's intrinsic does not clear that register first.
 HWY_INLINE hn::Vec512<float> clamped_abs(hn::Vec512<float> x, hn::Vec512<float> bound) {

@@ -12,7 +12,7 @@
 
 namespace vecact::cuda {
 
-// The fastest of 128 to 512 threads by 1 to 4 slots, on an H100 and on an H200.
+// The best overall of 128 to 512 threads by 1 to 4 slots, on an H100 and on an H200.
 inline constexpr int kThreads = 128;
 inline constexpr int kSlotsPerThread = 2;
 
