@@ -3,6 +3,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 ARGS ?=
+MAKEFLAGS += --no-print-directory
 
 VENV := $(BUILD)/venv
 SOURCES = $(shell find include src test bench -name '*.h' -o -name '*.c' -o -name '*.cc' -o -name '*.cu' -o -name '*.cuh')
