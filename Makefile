@@ -8,7 +8,7 @@ MAKEFLAGS += --no-print-directory
 VENV := $(BUILD)/venv
 SOURCES = $(shell find include src test bench -name '*.h' -o -name '*.c' -o -name '*.cc' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: run test build deps sweep bench kokoro frameworks lint format coefficients
+.PHONY: run test build deps sweep bench kokoro frameworks pytorch lint format coefficients
 
 run: build  ## Speed and error on the Snake shapes of a DAC decoder
 	$(BUILD)/vecact_bench --op=snake,gelu,sigmoid --shape=dac --rounds=5 --brief $(ARGS)
@@ -37,6 +37,9 @@ kokoro: build $(VENV)/kokoro  ## Kokoro's Snake layers against ONNX Runtime; dow
 
 frameworks: build $(VENV)/frameworks  ## Against PyTorch and ONNX Runtime
 	$(VENV)/bin/python bench/frameworks.py --library $(BUILD)/src/libvecact.so $(ARGS)
+
+pytorch: build $(VENV)/frameworks  ## 16-bit types, gated ops and softmax against PyTorch, on a CPU or a GPU
+	$(VENV)/bin/python bench/pytorch.py --library $(BUILD)/src/libvecact.so $(ARGS)
 
 lint: build $(VENV)/lint  ## clang-format, clang-tidy, ruff and mypy
 	@tools/install_packages.sh lint

@@ -1,6 +1,8 @@
-add_executable(vecact_bench main.cc options.cc report.cc timing.cc workload.cc)
+add_executable(vecact_bench main.cc map_workload.cc options.cc reduction_workload.cc report.cc
+               timing.cc workload.cc)
 target_include_directories(vecact_bench PRIVATE .)
-target_link_libraries(vecact_bench PRIVATE vecact_test_support benchmark::benchmark ${CMAKE_DL_LIBS})
+target_link_libraries(vecact_bench PRIVATE vecact_test_support benchmark::benchmark
+                      OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 vecact_warnings(vecact_bench)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")

@@ -2,6 +2,7 @@
 
 import argparse
 import ctypes
+import os
 import statistics
 import time
 from collections.abc import Callable, Mapping
@@ -38,7 +39,15 @@ class Layout(ctypes.Structure):
 def add_library_flags(parser: argparse.ArgumentParser) -> None:
     built = Path(__file__).parent.parent / "build" / "src" / "libvecact.so"
     parser.add_argument("--library", type=Path, default=built, help="the shared library")
-    parser.add_argument("--backend", default="auto", help="a CPU backend")
+    parser.add_argument("--backend", default="auto", help="a backend's name")
+
+
+def limit_frameworks_to(backend: str) -> None:
+    """Holds PyTorch and its libraries to a backend's instructions. Call it before the import."""
+    if backend == "avx2":
+        os.environ.update(
+            ATEN_CPU_CAPABILITY="avx2", ONEDNN_MAX_CPU_ISA="AVX2", MKL_ENABLE_INSTRUCTIONS="AVX2"
+        )
 
 
 def address(array: Floats) -> ctypes.c_void_p:
@@ -59,7 +68,7 @@ def aligned_copy(array: Floats) -> Floats:
 class Library:
     """Builds calls with their arguments bound, so that timing one measures little else."""
 
-    def __init__(self, path: Path, backend: str) -> None:
+    def __init__(self, path: Path, backend: str, *, takes_cuda: bool = False) -> None:
         if not path.exists():
             raise SystemExit(f"{path} does not exist; run `make build`, or pass --library")
         self._library = ctypes.CDLL(str(path.resolve()))
@@ -69,35 +78,33 @@ class Library:
         self._check(
             self._library.vecact_backend_from_name(backend.encode(), ctypes.byref(self._code))
         )
-        self._check(
-            self._library.vecact_resolve_backend(
-                self._context(fast=False), ctypes.byref(self._code)
-            )
-        )
+        self._check(self._library.vecact_resolve_backend(self.context(), ctypes.byref(self._code)))
         self.backend: str = self._library.vecact_backend_name(self._code).decode()
-        if self.backend == "cuda":
-            raise SystemExit("these scripts pass host arrays; choose a CPU backend")
+        if self.backend == "cuda" and not takes_cuda:
+            raise SystemExit("this script passes host arrays; choose a CPU backend")
 
     def _check(self, status: int) -> None:
         if status != 0:
             raise SystemExit(f"vecact: {self._library.vecact_status_message(status).decode()}")
 
-    def _context(self, *, fast: bool) -> object:
-        return ctypes.pointer(Context(ctypes.sizeof(Context), self._code.value, int(fast), 0, None))
+    def context(self, *, fast: bool = False, stream: int | None = None) -> object:
+        return ctypes.pointer(
+            Context(ctypes.sizeof(Context), self._code.value, int(fast), 0, stream)
+        )
 
-    def _bind(self, name: str, *arguments: object) -> Call:
+    def bind(self, name: str, *arguments: object, element: int = F32) -> Call:
         function = getattr(self._library, name)
-        return lambda: self._check(function(F32, *arguments))
+        return lambda: self._check(function(element, *arguments))
 
     def unary(self, op: str, x: Floats, y: Floats, *, fast: bool) -> Call:
         size = ctypes.c_int64(x.size)
-        return self._bind(f"vecact_{op}", size, address(x), address(y), self._context(fast=fast))
+        return self.bind(f"vecact_{op}", size, address(x), address(y), self.context(fast=fast))
 
     def snake(self, alpha: Floats, x: Floats, y: Floats, *, fast: bool) -> Call:
         """x and y are [batch, channels, time]; alpha has an entry for each channel."""
         a, g = np.empty_like(alpha), np.empty_like(alpha)
         channels = ctypes.c_int64(alpha.size)
-        self._bind(
+        self.bind(
             "vecact_snake_prepare",
             SNAKE_PLAIN,
             channels,
@@ -108,8 +115,8 @@ class Library:
         )()
         layout = Layout(ctypes.sizeof(Layout), 0, *x.shape, x.shape[2], x.shape[2])
         arrays = (address(array) for array in (a, g, x, y))
-        return self._bind(
-            "vecact_snake_channels", ctypes.pointer(layout), *arrays, self._context(fast=fast)
+        return self.bind(
+            "vecact_snake_channels", ctypes.pointer(layout), *arrays, self.context(fast=fast)
         )
 
 

@@ -15,7 +15,15 @@ import numpy as np
 import numpy.typing as npt
 import onnx
 import onnxruntime
-from binding import Call, Floats, Library, add_library_flags, aligned_copy, time_interleaved
+from binding import (
+    Call,
+    Floats,
+    Library,
+    add_library_flags,
+    aligned_copy,
+    limit_frameworks_to,
+    time_interleaved,
+)
 from onnx_graphs import bind_graph
 
 Doubles = npt.NDArray[np.float64]
@@ -27,6 +35,9 @@ REFERENCES: dict[str, Callable[[Doubles], Doubles]] = {
     "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
     "gelu": lambda x: x * np.vectorize(math.erfc)(-x / math.sqrt(2)) / 2,
     "gelu_tanh": lambda x: x / (1 + np.exp(-math.sqrt(8 / math.pi) * (x + 0.044715 * x**3))),
+    "tanh": np.tanh,
+    "silu": lambda x: x / (1 + np.exp(-x)),
+    "exp": np.exp,
     "snake": lambda x: x + (1 / ALPHA) * np.sin(ALPHA * x) ** 2,
 }
 
@@ -37,8 +48,8 @@ def torch_calls(op: str, x: Floats, y: Floats) -> dict[str, Call]:
     torch.set_num_threads(1)
     name = f"PyTorch {torch.__version__.split('+')[0]}"
     source, out, alpha = (torch.from_numpy(array) for array in (x, y, ALPHA))
-    if op == "sigmoid":
-        return {name: lambda: torch.sigmoid(source, out=out)}
+    if op in ("sigmoid", "tanh", "silu", "exp"):
+        return {name: partial(getattr(torch.ops.aten, op).out, source, out=out)}
     if op != "snake":
         form = "tanh" if op == "gelu_tanh" else "none"
         return {name: lambda: torch.ops.aten.gelu.out(source, approximate=form, out=out)}
@@ -56,6 +67,9 @@ def onnx_call(op: str, x: Floats, y: Floats) -> Call:
         "sigmoid": [node("Sigmoid", ["x"], ["y"])],
         "gelu": [node("Gelu", ["x"], ["y"])],
         "gelu_tanh": [node("Gelu", ["x"], ["y"], approximate="tanh")],
+        "tanh": [node("Tanh", ["x"], ["y"])],
+        "silu": [node("Sigmoid", ["x"], ["gate"]), node("Mul", ["x", "gate"], ["y"])],
+        "exp": [node("Exp", ["x"], ["y"])],
         "snake": [
             node("Mul", ["a", "x"], ["angle"]),
             node("Sin", ["angle"], ["sine"]),
@@ -99,16 +113,16 @@ def report(library: Library, op: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_library_flags(parser)
+    parser.add_argument("--op", nargs="+", choices=REFERENCES, default=list(REFERENCES))
     arguments = parser.parse_args()
     library = Library(arguments.library, arguments.backend)
-    if library.backend == "avx2":
-        os.environ.update(ATEN_CPU_CAPABILITY="avx2", ONEDNN_MAX_CPU_ISA="AVX2")
+    limit_frameworks_to(library.backend)
     print(f"backend {library.backend}; ONNX Runtime always uses this CPU's best instructions")
     print(f"{'op':10} {'contender':26} {'ns/element':>10} {'time':>7} {'worst ULP':>10}")
     # A shared cache would hand one instruction set the code that was compiled for another.
     with tempfile.TemporaryDirectory() as cache:
         os.environ.update(TORCHINDUCTOR_CACHE_DIR=cache)
-        for op in REFERENCES:
+        for op in arguments.op:
             report(library, op)
 
 

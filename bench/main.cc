@@ -1,11 +1,14 @@
 // vecact_bench: speed and worst error of each op, beside a copy and beside other libraries.
 #include <glog/logging.h>
+#include <omp.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <memory>
+#include <string>
 #include <vector>
 
 #include "options.h"
@@ -18,8 +21,17 @@ namespace {
 
 enum Outcome { kMeasured = 0, kOutOfBound = 1, kSkipped = 2, kCrashed = 3 };
 
-std::vector<Result> measure(const Options& options, vecact_backend backend, Workload&& workload) {
-  const std::vector<Contender> contenders = workload.contenders(options.peers);
+std::unique_ptr<Workload> make_workload(const Options& options, vecact_backend backend,
+                                        const std::string& name, const test::Type& type,
+                                        const Shape& shape) {
+  for (const test::Op& op : test::all_ops()) {
+    if (op.name == name) return make_map_workload(options, backend, op, type, shape);
+  }
+  return make_reduction_workload(options, backend, name, type, shape);
+}
+
+std::vector<Result> measure(const Options& options, vecact_backend backend, Workload& workload) {
+  const std::vector<Contender> contenders = workload.contenders();
   std::vector<Result> results;
   for (const Contender& contender : contenders) {
     results.push_back({contender.name, contender.role, 0, {}});
@@ -39,16 +51,16 @@ Outcome run_backend(const Options& options, vecact_backend backend) {
   }
   Outcome outcome = kMeasured;
   Report report(options, backend);
-  for (const test::Op* op : options.ops) {
+  for (const std::string& op : options.ops) {
     for (const test::Type& type : options.types) {
       for (const Shape& shape : options.shapes) {
         const std::vector<Result> results =
-            measure(options, backend, Workload(options, backend, *op, type, shape));
+            measure(options, backend, *make_workload(options, backend, op, type, shape));
         for (const Result& result : results) {
           if (result.role == Role::vecact && result.error->share_of_bound > 1)
             outcome = kOutOfBound;
         }
-        report.add(*op, type, shape, results);
+        report.add(op, type, shape, results);
       }
     }
   }
@@ -91,7 +103,8 @@ int run(const Options& options) {
 int main(int argc, char** argv) {
   FLAGS_logtostderr = true;
   google::InitGoogleLogging(argv[0]);
-  // For oneDNN. Its OpenMP runtime reads this when a peer module first loads it.
+  // For oneDNN, which shares our OpenMP runtime or loads one of its own.
+  omp_set_num_threads(1);
   setenv("OMP_NUM_THREADS", "1", 1);  // NOLINT(concurrency-mt-unsafe)
   try {
     return vecact::bench::run(vecact::bench::parse_options(argc, argv));

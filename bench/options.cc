@@ -9,6 +9,8 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "support/reductions.h"
+
 DEFINE_string(op, "all", "Ops, separated by commas, or all");
 DEFINE_string(type, "f32", "f32, f64, f16, bf16, several of them, or all");
 DEFINE_string(backend, "auto", "Backends, separated by commas, or all");
@@ -17,6 +19,10 @@ DEFINE_string(shape, "16384",
               "':last' to store channels last; or a model's Snake layers: dac, snac, kokoro");
 DEFINE_double(deviation, 2, "Inputs are normal(0, deviation)");
 DEFINE_int32(offset, 0, "Start x and y this many elements after an aligned address");
+DEFINE_int32(input_offset, 0, "Start the inputs this many elements later still");
+DEFINE_int32(row_gap, 0, "Leave this many elements between rows");
+DEFINE_string(packing, "separate", "The inputs of a gated op: separate, halves or interleaved");
+DEFINE_int32(threads, 1, "OpenMP threads for vecact's kernels; the others stay on one");
 DEFINE_double(seconds, 0.005, "The least time of one measurement");
 DEFINE_int32(rounds, 15, "Measurements of each contender, interleaved; the median is reported");
 DEFINE_bool(peers, true, "Also time the installed peers (f32 on avx2 and avx512)");
@@ -67,6 +73,14 @@ std::vector<vecact_backend> parse_backends(const std::string& list) {
   return backends;
 }
 
+std::optional<vecact_packing> parse_packing(const std::string& name) {
+  if (name == "halves") return VECACT_HALVES;
+  if (name == "interleaved") return VECACT_INTERLEAVED;
+  if (name == "separate") return std::nullopt;
+  throw std::invalid_argument("--packing has no '" + name +
+                              "'; the choices are separate, halves, interleaved");
+}
+
 Shape parse_shape(const std::string& text) {
   const std::string number = "([1-9][0-9]{0,10})";
   const std::regex pattern("(?:(?:" + number + "x)?" + number + "x)?" + number + "(:last)?");
@@ -111,20 +125,27 @@ Options parse_options(int argc, char** argv) {
   if (argc > 1) throw std::invalid_argument(std::string("unexpected argument '") + argv[1] + "'");
   const auto is_positive = [](double value) { return std::isfinite(value) && value > 0; };
   if (FLAGS_rounds < 1 || !is_positive(FLAGS_seconds) || !is_positive(FLAGS_deviation) ||
-      FLAGS_offset < 0) {
+      FLAGS_threads < 1 || FLAGS_threads > 1024 ||
+      std::min({FLAGS_offset, FLAGS_input_offset, FLAGS_row_gap}) < 0) {
     throw std::invalid_argument(
-        "--rounds, --seconds and --deviation must be positive, and --offset must not be negative");
+        "--rounds, --seconds and --deviation must be positive, --threads from 1 to 1024, and "
+        "--offset, --input_offset and --row_gap must not be negative");
   }
-  std::vector<const test::Op*> ops;
-  for (const test::Op& op : test::all_ops()) ops.push_back(&op);
+  std::vector<std::string> ops;
+  for (const test::Op& op : test::all_ops()) ops.push_back(op.name);
+  for (const test::Reduction& reduction : test::all_reductions()) ops.push_back(reduction.name);
   const std::vector<test::Type> types = {test::kFloat, test::kDouble, test::kHalf,
                                          test::kBrainFloat};
-  return {choose("op", FLAGS_op, ops, [](const test::Op* op) { return op->name; }),
+  return {choose("op", FLAGS_op, ops, [](const std::string& name) { return name; }),
           choose("type", FLAGS_type, types, [](const test::Type& type) { return type.name; }),
           parse_backends(FLAGS_backend),
           parse_shapes(FLAGS_shape),
           FLAGS_deviation,
           FLAGS_offset,
+          FLAGS_input_offset,
+          FLAGS_row_gap,
+          parse_packing(FLAGS_packing),
+          FLAGS_threads,
           FLAGS_seconds,
           FLAGS_rounds,
           FLAGS_peers,

@@ -5,11 +5,11 @@
 #include <vecact/c_api.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "support/elements.h"
-#include "support/ops.h"
 
 namespace vecact::bench {
 
@@ -20,17 +20,24 @@ struct Shape {
   bool channels_last;
 
   [[nodiscard]] std::int64_t size() const { return batch * channels * time; }
+  [[nodiscard]] std::int64_t cols() const { return channels_last ? channels : time; }
+  [[nodiscard]] std::int64_t rows() const { return size() / cols(); }
   /// As the --shape flag spells it.
   [[nodiscard]] std::string name() const;
 };
 
 struct Options {
-  std::vector<const test::Op*> ops;
+  std::vector<std::string> ops;
   std::vector<test::Type> types;
   std::vector<vecact_backend> backends;
   std::vector<Shape> shapes;
   double deviation;
   std::int64_t offset;
+  std::int64_t input_offset;
+  std::int64_t row_gap;
+  /// Without one, gate and up are two arrays.
+  std::optional<vecact_packing> packing;
+  int threads;
   double seconds;
   int rounds;
   bool peers;

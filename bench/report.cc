@@ -46,13 +46,13 @@ Report::Report(const Options& options, vecact_backend backend) : options_(option
       "Inputs are normal(0, %g). 'time' is relative to a group's first row. 'of bound' is the\n"
       "worst error over what the tier allows (for peers, the precise tier): up to 1 passes.\n\n",
       options.deviation);
-  std::printf("%-10s %-5s %-17s %-17s %10s %7s %10s %9s\n", "op", "type", "shape", "contender",
+  std::printf("%-22s %-5s %-13s %-25s %10s %7s %10s %9s\n", "op", "type", "shape", "contender",
               "ns/element", "time", "worst ULP", "of bound");
 }
 
 Report::~Report() { std::printf(options_.json ? "\n]}" : "\n"); }
 
-void Report::add(const test::Op& op, const test::Type& type, const Shape& shape,
+void Report::add(const std::string& op, const test::Type& type, const Shape& shape,
                  std::vector<Result> results) {
   const auto peers = std::find_if(results.begin(), results.end(),
                                   [](const Result& result) { return result.role == Role::peer; });
@@ -64,7 +64,7 @@ void Report::add(const test::Op& op, const test::Type& type, const Shape& shape,
     const double nanoseconds = result.seconds * 1e9 / static_cast<double>(shape.size());
     if (options_.json) {
       std::printf("%s\n  ", separator_);
-      std::printf(R"({"op": "%s", "type": "%s", "shape": "%s", "contender": "%s")", op.name.c_str(),
+      std::printf(R"({"op": "%s", "type": "%s", "shape": "%s", "contender": "%s")", op.c_str(),
                   type.name, shape.name().c_str(), result.contender.c_str());
       print_json_field("ns_per_element", nanoseconds);
       if (result.error) {
@@ -76,7 +76,7 @@ void Report::add(const test::Op& op, const test::Type& type, const Shape& shape,
       continue;
     }
     const bool leads = &result == &results.front();
-    std::printf("%-10s %-5s %-17s %-17s %#10.3g %6.2fx", leads ? op.name.c_str() : "",
+    std::printf("%-22s %-5s %-13s %-25s %#10.3g %6.2fx", leads ? op.c_str() : "",
                 leads ? type.name : "", leads ? shape.name().c_str() : "", result.contender.c_str(),
                 nanoseconds, result.seconds / results.front().seconds);
     if (result.error)

@@ -27,7 +27,7 @@ class Report {
   ~Report();
 
   /// The results are in the order of Workload::contenders.
-  void add(const test::Op& op, const test::Type& type, const Shape& shape,
+  void add(const std::string& op, const test::Type& type, const Shape& shape,
            std::vector<Result> results);
 
   static void skip(const Options& options, vecact_backend backend, const char* reason);

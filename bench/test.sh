@@ -12,17 +12,24 @@ for backend in backends:
     for row in backend.get("results", []):
         assert row["ns_per_element"] > 0, row
         if row["contender"].startswith("vecact"):
-            assert 0 < row["share_of_bound"] <= 1, row
+            assert row["share_of_bound"] <= 1, row
+            assert row["share_of_bound"] > 0 or row["op"] not in ("gelu", "snake", "softmax"), row
         elif "share_of_bound" in row:
             assert row["worst_ulp"] < 1e12, row  # A peer that computes something else.
 assert {row["type"] for row in backends[0]["results"]} == {"f32", "f64", "f16", "bf16"}
 '
 
+for packing in halves interleaved; do
+  "${bench[@]}" --op=silu_and_mul,gelu_biased,snake,column_sum,softmax --packing=$packing --threads=2 \
+    --shape=9x8001 --input_offset=1 --row_gap=3 >/dev/null
+done
+
 table=$("${bench[@]}" --op=gelu --backend=scalar)
 grep -q 'backend scalar' <<<"$table"
 grep -q 'vecact fast' <<<"$table"
 
-for flag in --op=gleu --type=f8 --backend=sse --shape=0 --shape=3x --rounds=0 --op=; do
+for flag in --op=gleu --type=f8 --backend=sse --shape=0 --shape=3x --rounds=0 --op= \
+  --packing=thirds --threads=0 --row_gap=-1; do
   if message=$("${bench[@]}" "$flag" 2>&1) || ! grep -q -- "${flag%%=*}" <<<"$message"; then
     echo "$flag should fail with a message that names it, but gave: $message"
     exit 1

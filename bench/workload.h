@@ -4,11 +4,13 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "options.h"
 #include "support/buffer.h"
+#include "support/ops.h"
 
 namespace vecact::bench {
 
@@ -27,46 +29,78 @@ struct Error {
   double share_of_bound;
 };
 
-class Workload {
+/// Rows of normal(0, deviation), which the host can tell without reading them.
+class InputArray {
  public:
-  Workload(const Options& options, vecact_backend backend, const test::Op& op,
-           const test::Type& type, const Shape& shape);
+  InputArray(const Options& options, vecact_backend backend, const test::Type& type,
+             std::int64_t rows, std::int64_t cols, std::uint64_t seed, bool is_positive = false);
 
-  /// vecact's tiers, precise first; a copy of as many bytes; then the peers.
-  [[nodiscard]] std::vector<Contender> contenders(bool with_peers) const;
-
-  /// Runs a contender, and compares up to 65,536 results, spread over the array, with the
-  /// reference.
-  Error measure_error(const Contender& contender);
+  [[nodiscard]] void* data() const { return buffer_.at(offset_); }
+  [[nodiscard]] std::int64_t stride() const { return stride_; }
+  [[nodiscard]] double value(std::int64_t row, std::int64_t col) const {
+    return pattern_[static_cast<std::size_t>(offset_ + row * stride_ + col) % pattern_.size()];
+  }
 
  private:
-  struct Sample {
-    double x;
-    long double truth;
-    std::size_t channel;
+  std::int64_t offset_;
+  std::int64_t stride_;
+  std::vector<double> pattern_;
+  test::Buffer buffer_;
+};
+
+class Workload {
+ public:
+  Workload(const Workload&) = delete;
+  Workload& operator=(const Workload&) = delete;
+  virtual ~Workload() = default;
+
+  /// vecact's tiers, precise first; a copy that moves as many bytes; then the peers.
+  [[nodiscard]] std::vector<Contender> contenders();
+
+  /// Runs a contender, and compares results from all over the array with the reference.
+  Error measure_error(const Contender& contender);
+
+ protected:
+  /// Neighbouring results, from this index of the output on.
+  struct Stretch {
+    std::int64_t first;
+    std::vector<test::Expectation> expected;
   };
 
-  [[nodiscard]] bool is_snake() const { return op_.name == "snake"; }
-  [[nodiscard]] test::Specification specification(std::size_t channel) const;
+  /// The output has `rows` rows of `cols`.
+  Workload(const Options& options, vecact_backend backend, const test::Type& type,
+           const test::Type& y_type, std::int64_t rows, std::int64_t cols);
+
+  /// A call of vecact's kernel, with as little else in it as can be.
+  [[nodiscard]] virtual std::function<vecact_status()> bind(
+      const vecact_context* context) const = 0;
+  [[nodiscard]] virtual std::vector<Stretch> expect(const test::Variant& variant) const = 0;
+  [[nodiscard]] virtual std::int64_t bytes_moved() const = 0;
+  [[nodiscard]] virtual bool has_fast_tier() const { return true; }
+  virtual void add_peers(std::vector<Contender>& /*contenders*/) const {}
+
+  [[nodiscard]] void* y() const { return y_.at(options.offset); }
+
+  const Options& options;
+  const vecact_backend backend;
+  const test::Type type;
+  const test::Type y_type;
+  const std::int64_t y_stride;
+
+ private:
   [[nodiscard]] Contender own_kernel(const test::Variant& variant) const;
   [[nodiscard]] Contender copy(const test::Variant& variant) const;
-  void add_peers(std::vector<Contender>& contenders) const;
 
-  vecact_backend backend_;
-  const test::Op& op_;
-  test::Type type_;
-  Shape shape_;
-  std::int64_t offset_;
-  std::vector<double> a_values_;
-  std::vector<double> g_values_;
-  test::Buffer a_;
-  test::Buffer g_;
-  test::Buffer x_;
   test::Buffer y_;
-  std::vector<std::int64_t> stretch_starts_;
-  std::size_t stretch_length_ = 0;
-  std::vector<Sample> samples_;
 };
+
+std::unique_ptr<Workload> make_map_workload(const Options& options, vecact_backend backend,
+                                            const test::Op& op, const test::Type& type,
+                                            const Shape& shape);
+
+std::unique_ptr<Workload> make_reduction_workload(const Options& options, vecact_backend backend,
+                                                  const std::string& name, const test::Type& type,
+                                                  const Shape& shape);
 
 }  // namespace vecact::bench
 

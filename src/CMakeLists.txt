@@ -11,7 +11,8 @@ function(vecact_library_settings target)
   vecact_warnings(${target})
 endfunction()
 
-add_library(vecact arrays.cc backends.cc messages.cc snake.cc unary.cc cpu/detect.cc)
+add_library(vecact arrays.cc backends.cc binary.cc conversion.cc map_call.cc messages.cc reduction.cc
+            snake.cc unary.cc cpu/detect.cc)
 add_library(vecact::vecact ALIAS vecact)
 vecact_library_settings(vecact)
 target_include_directories(vecact INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
@@ -30,9 +31,13 @@ if(BUILD_SHARED_LIBS AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
   set_property(TARGET vecact APPEND PROPERTY LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 endif()
 
+# Each backend has a file for each of these. The slowest to compile come first.
+set(families unary binary softmax snake reduction conversion)
+
 # Compiles the CPU kernels once more, for one backend; src/cpu/target.h explains how.
 function(vecact_add_cpu_backend backend highway_target)
-  add_library(vecact_${backend} OBJECT cpu/snake.cc cpu/unary.cc)
+  list(TRANSFORM families REPLACE ".+" "cpu/\\0.cc" OUTPUT_VARIABLE sources)
+  add_library(vecact_${backend} OBJECT ${sources})
   vecact_library_settings(vecact_${backend})
   target_include_directories(vecact_${backend} SYSTEM PRIVATE "${VECACT_HIGHWAY_INCLUDE_DIR}")
   # Renaming Highway's namespace keeps a static link apart from the program's own Highway.
@@ -59,7 +64,8 @@ endif()
 
 if(VECACT_HAVE_CUDA)
   # An object library, so that a parent project need not enable CUDA in order to link.
-  add_library(vecact_cuda OBJECT cuda/runtime.cc cuda/snake.cu cuda/unary.cu)
+  list(TRANSFORM families REPLACE ".+" "cuda/\\0.cu" OUTPUT_VARIABLE sources)
+  add_library(vecact_cuda OBJECT ${sources} cuda/runtime.cc)
   vecact_library_settings(vecact_cuda)
   target_include_directories(vecact_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(vecact PRIVATE VECACT_HAVE_CUDA)

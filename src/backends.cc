@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "arrays.h"
+#include "call.h"
 #include "cpu/detect.h"
 #include "cuda/runtime.h"
 
@@ -103,10 +103,9 @@ vecact_status vecact_backend_from_name(const char* name, vecact_backend* backend
 
 vecact_status vecact_resolve_backend(const vecact_context* context, vecact_backend* backend) {
   if (backend == nullptr) return VECACT_ERROR_NULL_POINTER;
-  const vecact::KernelTable* kernels = nullptr;
-  VECACT_RETURN_IF_ERROR(
-      vecact::select_kernels(context != nullptr ? *context : vecact::kDefaultContext, kernels));
-  *backend = kernels->backend;
+  vecact::Call call;
+  VECACT_RETURN_IF_ERROR(call.begin(context, VECACT_F32, {}));
+  *backend = call.backend();
   return VECACT_OK;
 }
 

@@ -9,7 +9,6 @@
 #include <cstdint>
 
 #include "kernel_table.h"
-#include "sized_struct.h"
 
 namespace vecact {
 
@@ -24,8 +23,8 @@ extern std::array<std::atomic<const KernelTable*>, kBackendCount> usable_kernels
 [[gnu::cold]] vecact_status probe_backend(vecact_backend backend);
 
 inline vecact_status select_kernels(const vecact_context& context, const KernelTable*& kernels) {
-  if (!has_usable_size(context) || static_cast<std::uint32_t>(context.accuracy) > VECACT_FAST ||
-      context.flags > VECACT_SKIP_POINTER_CHECK) {
+  if (static_cast<std::uint32_t>(context.accuracy) > VECACT_FAST ||
+      context.flags > VECACT_SKIP_POINTER_CHECK || context.executor.threads < 0) {
     return VECACT_ERROR_BAD_CONTEXT;
   }
   const auto index = static_cast<std::uint32_t>(context.backend);

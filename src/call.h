@@ -4,63 +4,67 @@
 
 #include <vecact/c_api.h>
 
+#include <cstddef>
 #include <cstdint>
 
 #include "arrays.h"
 #include "backends.h"
 #include "cuda/runtime.h"
 #include "kernel_table.h"
+#include "sized_struct.h"
 
 namespace vecact {
 
+inline bool is_type(vecact_type type) { return static_cast<std::uint32_t>(type) <= VECACT_BF16; }
+
+inline std::int64_t size_of(vecact_type type) {
+  return type == VECACT_F32 ? 4 : type == VECACT_F64 ? 8 : 2;
+}
+
+inline std::int64_t parameter_size_of(vecact_type type) { return type == VECACT_F64 ? 8 : 4; }
+
 class Call {
  public:
-  Call(vecact_type type, const vecact_context* context)
-      : type_(type), context_(context != nullptr ? *context : kDefaultContext) {}
-
   /// Checks the context, the type and the shape. The other members need this to have passed.
-  vecact_status begin(Shape shape) {
-    VECACT_RETURN_IF_ERROR(select_kernels(context_, kernels_));
-    if (static_cast<std::uint32_t>(type_) > VECACT_BF16) return VECACT_ERROR_UNSUPPORTED_TYPE;
+  vecact_status begin(const vecact_context* context, vecact_type type, Shape shape) {
+    constexpr std::size_t kFirstSize = offsetof(vecact_context, executor);
+    context_ = context == nullptr ? &kDefaultContext : as_current(context, kFirstSize, resized_);
+    if (context_ == nullptr) return VECACT_ERROR_BAD_CONTEXT;
+    VECACT_RETURN_IF_ERROR(select_kernels(*context_, kernels_));
+    if (!is_type(type)) return VECACT_ERROR_UNSUPPORTED_TYPE;
+    variant_ = type == VECACT_F32 && context_->accuracy == VECACT_FAST ? kF32Fast
+                                                                       : static_cast<Variant>(type);
     return check_shape(shape);
   }
 
-  /// Checks x, y and any parameter arrays of an elementwise op whose shape is not empty.
+  /// Checks an output and its inputs, none of them empty.
   template <class... Arrays>
-  [[nodiscard]] vecact_status check(const MapArgs& map, const Arrays&... parameters) const {
-    const std::int64_t size = type_ == VECACT_F32 ? 4 : type_ == VECACT_F64 ? 8 : 2;
-    const Array x = {map.x.data, map.shape, map.x.stride, size};
-    const Array y = {map.y.data, map.shape, map.y.stride, size};
-    VECACT_RETURN_IF_ERROR(check_output(y));
-    vecact_status status = check_input_against(x, y);
-    ((status = status != VECACT_OK ? status : check_input_against(parameters, y)), ...);
+  [[nodiscard]] vecact_status check(const Array& y, const Arrays&... inputs) const {
+    vecact_status status = check_output(y);
+    ((status = status != VECACT_OK ? status : check_input_against(inputs, y)), ...);
 #if VECACT_HAVE_CUDA
-    if (status == VECACT_OK && context_.backend == VECACT_BACKEND_CUDA &&
-        (context_.flags & VECACT_SKIP_POINTER_CHECK) == 0) {
-      return cuda::check_pointers({x.data, y.data, parameters.data...});
+    if (status == VECACT_OK && is_on_gpu() && (context_->flags & VECACT_SKIP_POINTER_CHECK) == 0) {
+      return cuda::check_pointers({y.data, inputs.data...});
     }
 #endif
     return status;
   }
 
-  [[nodiscard]] Array parameters(const void* data, Shape shape, std::int64_t stride) const {
-    return {data, shape, stride, type_ == VECACT_F64 ? 8 : 4};
+  /// The variant of an op that the type and the accuracy select.
+  template <class Op>
+  [[nodiscard]] Kernel kernel(Op op) const {
+    return (*kernels_)[op][variant_];
   }
 
-  [[nodiscard]] const KernelTable& kernels() const { return *kernels_; }
-  [[nodiscard]] CUstream_st* stream() const { return context_.stream; }
-
-  /// Runs the variant that the type and the accuracy select.
-  template <class Args>
-  [[nodiscard]] vecact_status run(const Variants<Args>& variants, const Args& args) const {
-    const bool fast = type_ == VECACT_F32 && context_.accuracy == VECACT_FAST;
-    return variants[fast ? kF32Fast : static_cast<Variant>(type_)](args);
-  }
+  [[nodiscard]] const vecact_context& context() const { return *context_; }
+  [[nodiscard]] vecact_backend backend() const { return kernels_->backend; }
+  [[nodiscard]] bool is_on_gpu() const { return context_->backend == VECACT_BACKEND_CUDA; }
 
  private:
-  vecact_type type_;
-  const vecact_context& context_;
+  const vecact_context* context_ = nullptr;
   const KernelTable* kernels_ = nullptr;
+  Variant variant_ = kF32Precise;
+  vecact_context resized_;  // Only written when it is needed.
 };
 
 }  // namespace vecact

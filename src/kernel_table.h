@@ -28,72 +28,109 @@ struct Output {
   std::int64_t stride;
 };
 
-/// The arguments of every elementwise kernel.
-struct MapArgs {
+using Scalars = std::array<double, 3>;
+
+/// The arguments of every kernel. Each family says below what its inputs are.
+struct Args {
   Shape shape;
-  Input x;
+  std::array<Input, 3> in;
   Output y;
-  CUstream_st* stream;
+  /// Already rounded to the parameter type.
+  Scalars scalars;
+  /// Per-row Snake: row r belongs to channel r % channels.
+  std::int64_t channels;
+  /// Elementwise ops: the output would be out of a CPU's caches before anything reads it.
+  bool is_past_caches;
+  /// Sums of a 16-bit type: the results are float.
+  bool has_float_results;
+  /// Null asks a CUDA kernel to load itself and launch nothing.
+  const vecact_context* context;
 };
 
-inline bool is_dense(const MapArgs& call) {
-  return call.x.stride == call.shape.cols && call.y.stride == call.shape.cols;
+/// Whether neither the first input nor the output has gaps between its rows.
+inline bool is_dense(const Args& args) {
+  return args.in[0].stride == args.shape.cols && args.y.stride == args.shape.cols;
 }
-
-/// Makes one long row of rows that have no gaps between them, since kernels are fastest on that.
-inline void join_dense_rows(MapArgs& call) {
-  if (call.shape.rows > 1 && is_dense(call)) call.shape = {1, call.shape.rows * call.shape.cols};
-}
-
-/// Each form of Snake reads the fields that it names.
-struct SnakeArgs {
-  MapArgs map;
-  double uniform_a;       // uniform
-  double uniform_g;       // uniform
-  Input alpha;            // per_element
-  const void* a;          // per_row, per_column
-  const void* g;          // per_row, per_column
-  std::int64_t channels;  // per_row: row r belongs to channel r % channels.
-};
 
 /// An op has one kernel per element type, and a second for f32. The first four follow vecact_type.
 enum Variant : std::size_t { kF32Precise, kF64, kF16, kBf16, kF32Fast, kVariantCount };
 
-template <class Args>
-using Variants = std::array<vecact_status (*)(const Args&), kVariantCount>;
+using Kernel = vecact_status (*)(const Args&);
+using Variants = std::array<Kernel, kVariantCount>;
 
-/// Instantiates Kernel::run<element type, tier> for every variant.
-template <class Args, class Kernel>
-constexpr Variants<Args> make_variants() {
-  return {&Kernel::template run<float, Tier::precise>, &Kernel::template run<double, Tier::precise>,
-          &Kernel::template run<f16, Tier::f16>, &Kernel::template run<bf16, Tier::bf16>,
-          &Kernel::template run<float, Tier::fast>};
+/// Instantiates Op::run<element type, tier> for every variant.
+template <class Op, Tier kFastTier = Tier::fast>
+constexpr Variants make_variants() {
+  return {&Op::template run<float, Tier::precise>, &Op::template run<double, Tier::precise>,
+          &Op::template run<f16, Tier::f16>, &Op::template run<bf16, Tier::bf16>,
+          &Op::template run<float, kFastTier>};
 }
 
+/// Inputs: x, and a bias or null.
 enum UnaryOp : std::size_t {
-#define VECACT_UNARY_OP(name, Formula) k##Formula,
+#define VECACT_UNARY_OP_WITH(name, Formula, scalars) k##Formula,
 #include <vecact/op_list.h>
   kUnaryOpCount
 };
 
+/// Inputs: a and b; gate and up; the two in one array if interleaved; a, b and t for kLerpEach.
+enum BinaryOp : std::size_t {
+#define VECACT_BINARY_OP(name, Formula, scalars) k##Formula,
+#define VECACT_GATED_OP(name, Formula, scalars) k##Formula, k##Formula##Interleaved,
+#include <vecact/op_list.h>
+  kLerpEach,
+  kBinaryOpCount
+};
+
+/// Input: x. The first four follow vecact_type.
+enum Conversion : std::size_t { kToF32, kToF64, kToF16, kToBf16, kIsNan, kConversionCount };
+
+/// Inputs: x, then a bias or null (the scalars are a and g); alpha; a and g; a and g.
 enum SnakeForm : std::size_t { kUniform, kPerElement, kPerRow, kPerColumn, kSnakeFormCount };
 
+/// Inputs: x, or a and b. The rows or columns that are reduced may be empty.
+enum Reduction : std::size_t { kRowSum, kRowMax, kRowDot, kColumnSum, kColumnMax, kReductionCount };
+
+/// Input: x.
+enum SoftmaxForm : std::size_t { kSoftmax, kLogSoftmax, kSoftmaxFormCount };
+
 // One table per family, so that each family compiles on its own.
-using UnaryKernels = std::array<Variants<MapArgs>, kUnaryOpCount>;
-using SnakeKernels = std::array<Variants<SnakeArgs>, kSnakeFormCount>;
+using UnaryKernels = std::array<Variants, kUnaryOpCount>;
+using BinaryKernels = std::array<Variants, kBinaryOpCount>;
+using ConversionKernels = std::array<Variants, kConversionCount>;
+using SnakeKernels = std::array<Variants, kSnakeFormCount>;
+using ReductionKernels = std::array<Variants, kReductionCount>;
+using SoftmaxKernels = std::array<Variants, kSoftmaxFormCount>;
 
 struct KernelTable {
+  [[nodiscard]] const Variants& operator[](UnaryOp op) const { return unary[op]; }
+  [[nodiscard]] const Variants& operator[](BinaryOp op) const { return binary[op]; }
+  [[nodiscard]] const Variants& operator[](Conversion op) const { return conversion[op]; }
+  [[nodiscard]] const Variants& operator[](SnakeForm op) const { return snake[op]; }
+  [[nodiscard]] const Variants& operator[](Reduction op) const { return reduction[op]; }
+  [[nodiscard]] const Variants& operator[](SoftmaxForm op) const { return softmax[op]; }
+
   vecact_backend backend;
-  const UnaryKernels* unary;
-  const SnakeKernels* snake;
+  const UnaryKernels& unary;
+  const BinaryKernels& binary;
+  const ConversionKernels& conversion;
+  const SnakeKernels& snake;
+  const ReductionKernels& reduction;
+  const SoftmaxKernels& softmax;
 };
 
 // Declares a backend's tables in its namespace. Only the backends in the build define them.
-#define VECACT_DECLARE_KERNELS(name, code)                                        \
-  namespace name {                                                                \
-  extern const UnaryKernels kUnaryKernels;                                        \
-  extern const SnakeKernels kSnakeKernels;                                        \
-  inline constexpr KernelTable kKernels = {code, &kUnaryKernels, &kSnakeKernels}; \
+#define VECACT_DECLARE_KERNELS(name, code)                                  \
+  namespace name {                                                          \
+  extern const UnaryKernels kUnaryKernels;                                  \
+  extern const BinaryKernels kBinaryKernels;                                \
+  extern const ConversionKernels kConversionKernels;                        \
+  extern const SnakeKernels kSnakeKernels;                                  \
+  extern const ReductionKernels kReductionKernels;                          \
+  extern const SoftmaxKernels kSoftmaxKernels;                              \
+  inline constexpr KernelTable kKernels = {                                 \
+      code,          kUnaryKernels,     kBinaryKernels, kConversionKernels, \
+      kSnakeKernels, kReductionKernels, kSoftmaxKernels};                   \
   }
 VECACT_DECLARE_KERNELS(scalar, VECACT_BACKEND_SCALAR)
 VECACT_DECLARE_KERNELS(avx2, VECACT_BACKEND_AVX2)
@@ -101,6 +138,9 @@ VECACT_DECLARE_KERNELS(avx512, VECACT_BACKEND_AVX512)
 VECACT_DECLARE_KERNELS(neon, VECACT_BACKEND_NEON)
 VECACT_DECLARE_KERNELS(cuda, VECACT_BACKEND_CUDA)
 #undef VECACT_DECLARE_KERNELS
+
+/// Room for the partial results of the largest CUDA reduction.
+inline constexpr std::int64_t kCudaScratchBytes = std::int64_t{1} << 20;
 
 }  // namespace vecact
 

@@ -55,7 +55,8 @@ const char* vecact_status_message(vecact_status status) {
     case VECACT_ERROR_UNSUPPORTED_TYPE:
       return "the op does not take this element type";
     case VECACT_ERROR_BAD_CONTEXT:
-      return "the context has an unknown size, accuracy or flag; start from VECACT_CONTEXT_INIT";
+      return "the context has an unknown size, accuracy or flag, or a negative number of threads; "
+             "start from VECACT_CONTEXT_INIT";
     case VECACT_ERROR_BAD_LAYOUT:
       return "the layout has an unknown size or order; start from VECACT_LAYOUT_CHANNELS_FIRST or "
              "VECACT_LAYOUT_CHANNELS_LAST";
@@ -73,6 +74,15 @@ const char* vecact_status_message(vecact_status status) {
     case VECACT_ERROR_CUDA:
       return "the CUDA runtime refused the call; check the stream, the current device, earlier "
              "CUDA errors, and that the build covers this GPU's architecture";
+    case VECACT_ERROR_BAD_PARAMETER:
+      return "a scalar parameter is out of range: clamp needs low <= high, softcap a normal cap "
+             "and 1 / cap, clamped_swiglu alpha in [2^-16, 2^16] and limit >= 0";
+    case VECACT_ERROR_UNKNOWN_OPTION:
+      return "unknown axis (each_column, each_row), packing (halves, interleaved) or name of a "
+             "Paddle activation (sigmoid, relu, tanh, identity)";
+    case VECACT_ERROR_NO_SCRATCH:
+      return "sums and maxima on cuda need the context's scratch: device memory of "
+             "vecact_scratch_bytes(VECACT_BACKEND_CUDA)";
     default:
       return "unknown status";
   }

@@ -1,10 +1,12 @@
 // The C ABI of Snake.
 #include <vecact/c_api.h>
 
+#include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 
-#include "call.h"
+#include "map_call.h"
 #include "sized_struct.h"
 
 namespace vecact {
@@ -32,31 +34,76 @@ void prepare(vecact_snake_model model, std::int64_t channels, const void* alphas
   }
 }
 
-vecact_status run_uniform(vecact_type type, Shape shape, double alpha, Input x, Output y,
-                          const vecact_context* context) {
-  Call call(type, context);
-  VECACT_RETURN_IF_ERROR(call.begin(shape));
-  if (is_empty(shape)) return VECACT_OK;
-  MapArgs map = {shape, x, y, call.stream()};
-  VECACT_RETURN_IF_ERROR(call.check(map));
-  join_dense_rows(map);
+/// a and g.
+CheckedScalars from_alpha(vecact_type type, double alpha) {
   const double gain = type == VECACT_F64 ? gain_for(alpha)
                                          : static_cast<double>(gain_for(static_cast<float>(alpha)));
-  return call.run((*call.kernels().snake)[kUniform], {map, alpha, gain, {}, nullptr, nullptr, 0});
+  return check_scalars<void>(type, alpha, gain);
+}
+
+/// Channels first, where a task's first row decides its first channel.
+void run_rows_in_tasks(Kernel kernel, const Args& args, const Operands& operands,
+                       std::int64_t tasks) {
+  const auto run = [&](std::int64_t row, std::int64_t rows) {
+    Args part = window(args, operands, row, 0, {rows, args.shape.cols});
+    const std::int64_t channel = row % args.channels;
+    for (const std::size_t i : {1U, 2U}) {
+      part.in[i].data =
+          static_cast<const char*>(args.in[i].data) + channel * operands[i + 1].element_size;
+    }
+    part.channels -= channel;
+    kernel(part);
+  };
+  for_each_part(
+      *args.context, tasks, args.shape.rows, 1, [&](std::int64_t begin, std::int64_t end) {
+        const std::int64_t next_item = std::min(begin - begin % args.channels + args.channels, end);
+        run(begin, next_item - begin);
+        if (next_item < end) run(next_item, end - next_item);
+      });
+}
+
+vecact_status run_channels(const Call& call, SnakeForm form, Shape shape, std::int64_t channels,
+                           const Operands& operands) {
+  const auto& [y, x, a, g] = operands;
+  const auto per_channel = [&](const Operand& parameter) {
+    return Array{parameter.data, {1, channels}, 0, parameter.element_size};
+  };
+  VECACT_RETURN_IF_ERROR(
+      call.check(y.array(shape), x.array(shape), per_channel(a), per_channel(g)));
+  Args args = make_args(call, shape, {}, y, x, a, g);
+  args.channels = channels;
+  const Kernel kernel = call.kernel(form);
+  const std::int64_t tasks = count_tasks(call.context(), shape);
+  if (tasks == 1) return kernel(args);
+  (form == kPerRow && shares_rows_evenly(shape, tasks) ? run_rows_in_tasks : run_in_tasks)(
+      kernel, args, operands, tasks);
+  return VECACT_OK;
 }
 
 }  // namespace
 }  // namespace vecact
 
-[[gnu::flatten]] vecact_status vecact_snake(vecact_type type, int64_t n, double alpha,
-                                            const void* x, void* y, const vecact_context* context) {
-  return vecact::run_uniform(type, {1, n}, alpha, {x, 0}, {y, 0}, context);
+using vecact::Input;
+
+vecact_status vecact_snake(vecact_type type, int64_t n, double alpha, const void* x, void* y,
+                           const vecact_context* context) {
+  return vecact::run_flat(vecact::kUniform, context, type, n, vecact::from_alpha(type, alpha), y,
+                          x);
 }
 
 vecact_status vecact_snake_rows(vecact_type type, int64_t rows, int64_t cols, double alpha,
                                 const void* x, int64_t x_stride, void* y, int64_t y_stride,
                                 const vecact_context* context) {
-  return vecact::run_uniform(type, {rows, cols}, alpha, {x, x_stride}, {y, y_stride}, context);
+  return vecact::run_map(vecact::kUniform, context, type, {rows, cols},
+                         vecact::from_alpha(type, alpha), {y, y_stride}, Input{x, x_stride});
+}
+
+vecact_status vecact_snake_biased(vecact_type type, int64_t rows, int64_t cols, double alpha,
+                                  const void* x, int64_t x_stride, const void* bias, void* y,
+                                  int64_t y_stride, const vecact_context* context) {
+  return vecact::run_map(vecact::kUniform, context, type, {rows, cols},
+                         vecact::from_alpha(type, alpha), {y, y_stride}, Input{x, x_stride},
+                         Input{bias, 0});
 }
 
 vecact_status vecact_snake_each(vecact_type type, int64_t n, const void* alpha, const void* x,
@@ -69,15 +116,11 @@ vecact_status vecact_snake_each_rows(vecact_type type, int64_t rows, int64_t col
                                      int64_t x_stride, void* y, int64_t y_stride,
                                      const vecact_context* context) {
   using namespace vecact;
-  const Shape shape = {rows, cols};
-  Call call(type, context);
-  VECACT_RETURN_IF_ERROR(call.begin(shape));
-  if (is_empty(shape)) return VECACT_OK;
-  MapArgs map = {shape, {x, x_stride}, {y, y_stride}, call.stream()};
-  VECACT_RETURN_IF_ERROR(call.check(map, call.parameters(alpha, shape, alpha_stride)));
-  if (alpha_stride == cols) join_dense_rows(map);
-  return call.run((*call.kernels().snake)[kPerElement],
-                  {map, 0, 0, {alpha, alpha_stride}, nullptr, nullptr, 0});
+  Call call;
+  VECACT_RETURN_IF_ERROR(call.begin(context, type, {rows, cols}));
+  return finish_map(call, kPerElement, {rows, cols}, {}, Operand{y, y_stride, size_of(type)},
+                    Operand{x, x_stride, size_of(type)},
+                    Operand{alpha, alpha_stride, parameter_size_of(type)});
 }
 
 vecact_status vecact_snake_channels(vecact_type type, const vecact_layout* layout, const void* a,
@@ -85,25 +128,27 @@ vecact_status vecact_snake_channels(vecact_type type, const vecact_layout* layou
                                     const vecact_context* context) {
   using namespace vecact;
   if (layout == nullptr) return VECACT_ERROR_NULL_POINTER;
-  if (!has_usable_size(*layout) || static_cast<uint32_t>(layout->order) > VECACT_CHANNELS_LAST) {
+  vecact_layout resized;
+  layout = as_current(layout, sizeof(vecact_layout), resized);
+  if (layout == nullptr || static_cast<uint32_t>(layout->order) > VECACT_CHANNELS_LAST) {
     return VECACT_ERROR_BAD_LAYOUT;
   }
   const bool first = layout->order == VECACT_CHANNELS_FIRST;
   Shape shape =
       first ? Shape{layout->channels, layout->time} : Shape{layout->time, layout->channels};
-  Call call(type, context);
-  VECACT_RETURN_IF_ERROR(call.begin(shape));
+  Call call;
+  VECACT_RETURN_IF_ERROR(call.begin(context, type, shape));
   if (layout->batch < 0) return VECACT_ERROR_NEGATIVE_SIZE;
   if (layout->batch == 0 || is_empty(shape)) return VECACT_OK;
   if (__builtin_mul_overflow(layout->batch, shape.rows, &shape.rows)) {
     return VECACT_ERROR_SIZE_OVERFLOW;
   }
-  const MapArgs map = {shape, {x, layout->x_stride}, {y, layout->y_stride}, call.stream()};
-  const Shape per_channel = {1, layout->channels};
-  VECACT_RETURN_IF_ERROR(
-      call.check(map, call.parameters(a, per_channel, 0), call.parameters(g, per_channel, 0)));
-  return call.run((*call.kernels().snake)[first ? kPerRow : kPerColumn],
-                  {map, 0, 0, {}, a, g, layout->channels});
+  const int64_t width = first ? 0 : 1;  // How the parameters move with the column.
+  return run_channels(call, first ? kPerRow : kPerColumn, shape, layout->channels,
+                      {{{y, layout->y_stride, size_of(type)},
+                        {x, layout->x_stride, size_of(type)},
+                        {a, 0, parameter_size_of(type), width},
+                        {g, 0, parameter_size_of(type), width}}});
 }
 
 vecact_status vecact_snake_prepare(vecact_type type, vecact_snake_model model, int64_t channels,
@@ -115,9 +160,7 @@ vecact_status vecact_snake_prepare(vecact_type type, vecact_snake_model model, i
   VECACT_RETURN_IF_ERROR(check_shape(shape));
   if (is_empty(shape)) return VECACT_OK;
 
-  const auto array = [&](const void* data) {
-    return Array{data, shape, 0, type == VECACT_F64 ? 8 : 4};
-  };
+  const auto array = [&](const void* data) { return Array{data, shape, 0, size_of(type)}; };
   for (const void* output : {a, g}) {
     VECACT_RETURN_IF_ERROR(check_output(array(output)));
     for (const void* input : {alpha, model == VECACT_SNAKE_LOG_BETA ? beta : alpha}) {

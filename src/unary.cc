@@ -1,43 +1,34 @@
-// The C ABI of the ops in <vecact/op_list.h>.
+// The C ABI of the unary ops in <vecact/op_list.h>.
 #include <vecact/c_api.h>
+#include <vecact/detail/formulas.h>
 
 #include <cstdint>
 
-#include "call.h"
+#include "map_call.h"
 
-namespace vecact {
-namespace {
+using vecact::Input;
 
-vecact_status run_rows(UnaryOp op, vecact_type type, Shape shape, Input x, Output y,
-                       const vecact_context* context) {
-  Call call(type, context);
-  VECACT_RETURN_IF_ERROR(call.begin(shape));
-  if (is_empty(shape)) return VECACT_OK;
-  MapArgs map = {shape, x, y, call.stream()};
-  VECACT_RETURN_IF_ERROR(call.check(map));
-  join_dense_rows(map);
-  return call.run((*call.kernels().unary)[op], map);
-}
-
-// A copy of run_rows with the row logic folded away: on short arrays the checks are the cost.
-[[gnu::flatten, gnu::noinline]] vecact_status run_flat(vecact_type type, std::int64_t n,
-                                                       const void* x, void* y,
-                                                       const vecact_context* context, UnaryOp op) {
-  return run_rows(op, type, {1, n}, {x, 0}, {y, 0}, context);
-}
-
-}  // namespace
-}  // namespace vecact
-
-#define VECACT_UNARY_OP(name, Formula)                                                            \
-  vecact_status vecact_##name(vecact_type type, int64_t n, const void* x, void* y,                \
-                              const vecact_context* context) {                                    \
-    return vecact::run_flat(type, n, x, y, context, vecact::k##Formula);                          \
-  }                                                                                               \
-  vecact_status vecact_##name##_rows(vecact_type type, int64_t rows, int64_t cols, const void* x, \
-                                     int64_t x_stride, void* y, int64_t y_stride,                 \
-                                     const vecact_context* context) {                             \
-    return vecact::run_rows(vecact::k##Formula, type, {rows, cols}, {x, x_stride}, {y, y_stride}, \
-                            context);                                                             \
+// clang-format off
+#define VECACT_UNARY_OP_WITH(name, Formula, scalars)                                               \
+  vecact_status vecact_##name(vecact_type type, int64_t n, VECACT_C_SCALARS(scalars)               \
+                              const void* x, void* y, const vecact_context* context) {             \
+    return vecact::run_flat(vecact::k##Formula, context, type, n,                                  \
+                            VECACT_CHECKED_SCALARS(Formula, scalars), y, x);                       \
+  }                                                                                                \
+  vecact_status vecact_##name##_rows(vecact_type type, int64_t rows, int64_t cols,                 \
+                                     VECACT_C_SCALARS(scalars) const void* x, int64_t x_stride,    \
+                                     void* y, int64_t y_stride, const vecact_context* context) {   \
+    return vecact::run_map(vecact::k##Formula, context, type, {rows, cols},                        \
+                           VECACT_CHECKED_SCALARS(Formula, scalars), {y, y_stride},                \
+                           Input{x, x_stride});                                                    \
+  }                                                                                                \
+  vecact_status vecact_##name##_biased(vecact_type type, int64_t rows, int64_t cols,               \
+                                       VECACT_C_SCALARS(scalars) const void* x, int64_t x_stride,  \
+                                       const void* bias, void* y, int64_t y_stride,                \
+                                       const vecact_context* context) {                            \
+    return vecact::run_map(vecact::k##Formula, context, type, {rows, cols},                        \
+                           VECACT_CHECKED_SCALARS(Formula, scalars), {y, y_stride},                \
+                           Input{x, x_stride}, Input{bias, 0});                                    \
   }
+// clang-format on
 #include <vecact/op_list.h>

@@ -2,11 +2,12 @@ include(GoogleTest)
 
 add_executable(vecact_test
   accuracy_test.cc arguments_test.cc backend_fixture.cc backends_test.cc cpp_api_test.cc cpu_test.cc
-  harness_test.cc main.cc prepare_snake_test.cc shapes_test.cc snake_test.cc sweep_test.cc)
-target_link_libraries(vecact_test PRIVATE vecact_test_support GTest::gmock)
+  harness_test.cc main.cc openmp_test.cc paddle_test.cc prepare_snake_test.cc reduction_test.cc
+  shapes_test.cc snake_test.cc sweep_test.cc testing_test.cc)
+target_link_libraries(vecact_test PRIVATE vecact_test_support GTest::gmock OpenMP::OpenMP_CXX)
 vecact_warnings(vecact_test)
 if(VECACT_HAVE_CUDA)
-  target_sources(vecact_test PRIVATE cuda_test.cc sweep_judge.cu)
+  target_sources(vecact_test PRIVATE cuda_test.cc sweep_judge.cu testing_device_test.cu)
 endif()
 gtest_discover_tests(vecact_test NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      PROPERTIES TIMEOUT 600)
@@ -15,7 +16,7 @@ gtest_discover_tests(vecact_test NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOV
 find_program(VECACT_QEMU qemu-x86_64)
 if(VECACT_QEMU AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_test(NAME WithoutAvx COMMAND "${VECACT_QEMU}" -cpu Nehalem $<TARGET_FILE:vecact_test>
-           "--gtest_filter=Backends.*:CppApi*:PrepareSnake*:*SpecialValues*:*Snake.An*")
+           "--gtest_filter=Backends.*:CppApi*:PrepareSnake*:*SpecialValues*:*Snake.AnAlpha*:Paddle*:*ShortLength*")
 endif()
 
 if(VECACT_INSTALL AND NOT CMAKE_CROSSCOMPILING)

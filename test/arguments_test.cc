@@ -1,4 +1,5 @@
 // Bad arguments give a status and leave the output untouched.
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <limits>
@@ -6,6 +7,7 @@
 #include <set>
 
 #include "backend_fixture.h"
+#include "support/reductions.h"
 
 namespace vecact::test {
 namespace {
@@ -38,6 +40,47 @@ vecact_status snake_in(vecact_layout layout, const Request& r) {
   return vecact_snake_channels(r.type, &layout, r.parameters, r.parameters, r.x, r.y, &r.context);
 }
 
+Arrays arrays_of(const Request& r) {
+  return {r.type, r.rows,     r.cols,    {r.x, r.x, r.x}, {r.x_stride, r.x_stride, r.x_stride},
+          r.y,    r.y_stride, &r.context};
+}
+
+/// Each input of each op in turn is the request's array of parameters.
+std::vector<Entry> entries_with_further_inputs() {
+  std::vector<Entry> entries;
+  for (const Op& op : all_ops()) {
+    for (std::size_t i = 1; i < op.inputs; ++i) {
+      entries.emplace_back([&op, i](const Request& r) {
+        Arrays arrays = arrays_of(r);
+        arrays.in[i] = r.parameters;
+        arrays.in_stride[i] = 0;
+        return op.call(arrays);
+      });
+    }
+  }
+  return entries;
+}
+
+std::vector<Entry> packed_entries(vecact_packing packing) {
+  std::vector<Entry> entries;
+  for (const Op& op : all_ops()) {
+    if (!op.is_gated()) continue;
+    entries.emplace_back(
+        [&op, packing](const Request& r) { return op.packed(packing, arrays_of(r), op.scalars); });
+  }
+  return entries;
+}
+
+/// Sums and maxima; with `by_axis`, only those of a matrix.
+std::vector<Entry> reduction_entries(bool by_axis = false) {
+  std::vector<Entry> entries;
+  for (const Reduction& each : all_reductions()) {
+    if (each.is_softmax() || (by_axis && each.span == Reduction::Span::whole)) continue;
+    entries.emplace_back([&each](const Request& r) { return each.call(arrays_of(r), r.type); });
+  }
+  return entries;
+}
+
 std::vector<Entry> entries_with_parameters() {
   return {
       snake_each,
@@ -48,10 +91,16 @@ std::vector<Entry> entries_with_parameters() {
 std::vector<Entry> all_entries() {
   std::vector<Entry> entries = entries_with_parameters();
   for (const Op& op : all_ops()) {
+    if (op.output_type != nullptr) continue;  // Their sizes differ; see Conversions.
     entries.emplace_back([&op](const Request& r) {
-      if (r.rows == 1) return op.flat(r.type, r.cols, r.x, r.y, &r.context);
-      return op.rows(r.type, r.rows, r.cols, r.x, r.x_stride, r.y, r.y_stride, &r.context);
+      Arrays arrays = arrays_of(r);
+      if (op.is_biased) arrays.in[1] = r.parameters;
+      return op.call(arrays);
     });
+  }
+  for (const char* name : {"softmax", "log_softmax"}) {
+    entries.emplace_back(
+        [name](const Request& r) { return reduction_named(name).call(arrays_of(r), r.type); });
   }
   return entries;
 }
@@ -66,9 +115,10 @@ class Arguments : public BackendTest {
     for_each_variant([&](const Variant& variant) {
       const Bits before(256, canary(variant.type));
       const Buffer memory(backend(), variant.type, before);
+      ContextWithScratch pinned(context(variant));
       Request request = {
           variant.type.code, 3, 8, memory.at(), 10, memory.at(64), 12, memory.at(128),
-          context(variant)};
+          *pinned.get()};
       spoil(request);
       for (std::size_t i = 0; i < entries.size(); ++i) {
         EXPECT_EQ(entries[i](request), status) << "entry " << i;
@@ -105,6 +155,134 @@ TEST_P(Arguments, ParameterArrays) {
       VECACT_ERROR_OVERLAP, [](Request& r) { r.parameters = r.y; }, entries);
 }
 
+TEST_P(Arguments, FurtherInputs) {
+  const std::vector<Entry> entries = entries_with_further_inputs();
+  expect(
+      VECACT_ERROR_NULL_POINTER, [](Request& r) { r.parameters = nullptr; }, entries);
+  expect(
+      VECACT_ERROR_MISALIGNED_POINTER,
+      [](Request& r) { r.parameters = plus_bytes(r.parameters, 1); }, entries);
+  expect(
+      VECACT_ERROR_OVERLAP, [](Request& r) { r.parameters = r.y; }, entries);
+}
+
+TEST_P(Arguments, ScalarsOutOfRange) {
+  const auto refused = [](const char* name, const Scalars& scalars) {
+    const Op op = op_named(name).with(scalars);
+    std::vector<Entry> entries = {[&](const Request& r) { return op.call(arrays_of(r)); }};
+    if (op.is_gated()) {
+      entries.emplace_back(
+          [&](const Request& r) { return op.packed(VECACT_HALVES, arrays_of(r), scalars); });
+    }
+    for (const std::int64_t rows : {0, 1, 3}) {
+      expect(
+          VECACT_ERROR_BAD_PARAMETER, [=](Request& r) { r.rows = rows; }, entries);
+    }
+  };
+  const double nan = std::nan("");
+  for (const Scalars& bounds : {Scalars{2, 1}, {nan, 1}, {0, nan}}) refused("clamp", bounds);
+  refused("clamp_biased", {2, 1});
+  for (const double cap : {0.0, nan, HUGE_VAL, 1e-310, -1e308}) refused("softcap", {cap});
+  for (const Scalars& scalars :
+       {Scalars{0, 7, 1}, {-1, 7, 1}, {1e5, 7, 1}, {nan, 7, 1}, {1, -7, 1}, {1, nan, 1}}) {
+    refused("clamped_swiglu", scalars);
+  }
+}
+
+TEST_P(Arguments, PackedInputs) {
+  expect(
+      VECACT_ERROR_UNKNOWN_OPTION, [](Request& r) { r.x_stride = 16; }, packed_entries(2));
+  for (const vecact_packing packing : {VECACT_HALVES, VECACT_INTERLEAVED}) {
+    const std::vector<Entry> entries = packed_entries(packing);
+    expect(
+        VECACT_ERROR_BAD_STRIDE, [](Request& r) { r.x_stride = 15; }, entries);
+    expect(
+        VECACT_ERROR_NULL_POINTER, [](Request& r) { r.x_stride = 16, r.x = nullptr; }, entries);
+    expect(
+        VECACT_ERROR_SIZE_OVERFLOW, [](Request& r) { r.rows = 1, r.cols = kHuge / 2 + 1; },
+        entries);
+    expect(
+        VECACT_ERROR_OVERLAP, [](Request& r) { r.x = r.y, r.x_stride = 16; }, entries);
+    expect(
+        VECACT_OK, [](Request& r) { r.x = r.y = nullptr, r.cols = 0; }, entries);
+  }
+  expect(
+      VECACT_ERROR_OVERLAP, [](Request& r) { r.x = r.y, r.x_stride = r.y_stride = 16; },
+      packed_entries(VECACT_INTERLEAVED));
+}
+
+TEST_P(Arguments, HalvesMayWriteOverTheGate) {
+  const Buffer x(backend(), kFloat, encode_all(kFloat, {1, -2, 3, 4, 5, 6, 7, 8}));
+  const vecact_context pinned = context(kVariants[0]);
+  ASSERT_OK(
+      vecact_relu_and_mul_packed(VECACT_F32, VECACT_HALVES, 2, 2, x.at(), 4, x.at(), 4, &pinned));
+  EXPECT_EQ(x.read(), encode_all(kFloat, {3, 0, 3, 4, 35, 48, 7, 8}));
+}
+
+TEST_P(Arguments, Conversions) {
+  const auto to = [](vecact_type type) -> std::vector<Entry> {
+    return {[=](const Request& r) {
+      return vecact_cast_rows(r.type, type, r.rows, r.cols, r.x, r.x_stride, r.y, r.y_stride,
+                              &r.context);
+    }};
+  };
+  expect(
+      VECACT_ERROR_UNSUPPORTED_TYPE, [](Request&) {}, to(4));
+  expect(
+      VECACT_ERROR_NULL_POINTER, [](Request& r) { r.y = nullptr; }, to(VECACT_F16));
+  expect(
+      VECACT_ERROR_MISALIGNED_POINTER, [](Request& r) { r.y = plus_bytes(r.y, 4); },
+      to(VECACT_F64));
+  // In place, the elements must have one size.
+  const auto in_place = [](Request& r) { r.type = VECACT_F32, r.rows = 1, r.y = r.x; };
+  expect(VECACT_ERROR_OVERLAP, in_place, to(VECACT_BF16));
+  expect(VECACT_ERROR_OVERLAP, in_place,
+         {[](const Request& r) { return op_named("isnan").call(arrays_of(r)); }});
+}
+
+TEST_P(Arguments, Reductions) {
+  const std::vector<Entry> entries = reduction_entries();
+  expect(
+      VECACT_ERROR_NULL_POINTER, [](Request& r) { r.x = nullptr; }, entries);
+  expect(
+      VECACT_ERROR_NULL_POINTER, [](Request& r) { r.y = nullptr; }, entries);
+  expect(
+      VECACT_ERROR_MISALIGNED_POINTER, [](Request& r) { r.y = plus_bytes(r.y, 1); }, entries);
+  expect(
+      VECACT_ERROR_NEGATIVE_SIZE, [](Request& r) { r.cols = -1; }, entries);
+  expect(
+      VECACT_ERROR_SIZE_OVERFLOW, [](Request& r) { r.cols = r.x_stride = kHuge; }, entries);
+  expect(
+      VECACT_ERROR_OVERLAP, [](Request& r) { r.y = plus_bytes(r.x, 8); }, entries);
+  expect(
+      VECACT_ERROR_UNSUPPORTED_TYPE, [](Request& r) { r.type = 4; }, entries);
+  expect(
+      VECACT_ERROR_BAD_STRIDE, [](Request& r) { r.x_stride = 7; }, reduction_entries(true));
+  expect(VECACT_ERROR_UNKNOWN_OPTION, [](Request&) {}, {[](const Request& r) {
+           return vecact_max_axis(r.type, 2, r.rows, r.cols, r.x, r.x_stride, r.y, &r.context);
+         }});
+  expect(VECACT_ERROR_UNSUPPORTED_TYPE, [](Request&) {}, {[](const Request& r) {
+           return vecact_sum(r.type, r.type == VECACT_F64 ? VECACT_F32 : VECACT_F64, 8, r.x, r.y,
+                             &r.context);
+         }});
+}
+
+TEST_P(Arguments, Scratch) {
+  if (backend() != VECACT_BACKEND_CUDA) {
+    EXPECT_EQ(vecact_scratch_bytes(backend()), 0);
+    return;
+  }
+  const std::vector<Entry> entries = reduction_entries();
+  expect(
+      VECACT_ERROR_NO_SCRATCH, [](Request& r) { r.context.scratch = nullptr; }, entries);
+  expect(
+      VECACT_ERROR_NO_SCRATCH, [](Request& r) { --r.context.scratch_bytes; }, entries);
+  expect(
+      VECACT_ERROR_OVERLAP, [](Request& r) { r.context.scratch = r.x; }, entries);
+  expect(
+      VECACT_ERROR_OVERLAP, [](Request& r) { r.y = r.context.scratch; }, entries);
+}
+
 TEST_P(Arguments, Sizes) {
   expect(VECACT_ERROR_NEGATIVE_SIZE, [](Request& r) { r.rows = -1; });
   expect_flat_too(VECACT_ERROR_NEGATIVE_SIZE, [](Request& r) { r.cols = -1; });
@@ -134,6 +312,7 @@ TEST_P(Arguments, TypesAndContexts) {
   expect_flat_too(VECACT_ERROR_BAD_CONTEXT, [](Request& r) { r.context.struct_size = 0; });
   expect_flat_too(VECACT_ERROR_BAD_CONTEXT, [](Request& r) { r.context.accuracy = 2; });
   expect_flat_too(VECACT_ERROR_BAD_CONTEXT, [](Request& r) { r.context.flags = 2; });
+  expect_flat_too(VECACT_ERROR_BAD_CONTEXT, [](Request& r) { r.context.executor.threads = -1; });
   expect_flat_too(VECACT_ERROR_UNKNOWN_BACKEND, [](Request& r) { r.context.backend = -1; });
 }
 

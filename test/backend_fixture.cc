@@ -1,5 +1,6 @@
 #include "backend_fixture.h"
 
+#include <algorithm>
 #include <cmath>
 #include <ios>
 #include <sstream>
@@ -31,45 +32,34 @@ void BackendTest::for_each_kernel(const std::function<void(const Op&, const Vari
   }
 }
 
-Bits BackendTest::run(const Op& op, const Variant& variant, const Bits& x) {
-  const Buffer input(backend(), variant.type, x);
-  const Buffer output(backend(), variant.type, Bits(x.size(), canary(variant.type)));
+Bits BackendTest::run(const Op& op, const Variant& variant, const Inputs& inputs) {
+  const std::size_t n = inputs.front().size();
+  const Type& y_type = op.output(variant.type);
+  const Buffer output(backend(), y_type, Bits(n, canary(y_type)));
   const vecact_context pinned = context(variant);
-  const auto n = static_cast<std::int64_t>(x.size());
-  EXPECT_EQ(op.flat(variant.type.code, n, input.at(), output.at(), &pinned), VECACT_OK);
+  Arrays arrays = {
+      variant.type.code, 1, static_cast<std::int64_t>(n), {}, {}, output.at(), 0, &pinned};
+  std::vector<Buffer> buffers;
+  for (std::size_t i = 0; i < op.inputs; ++i) {
+    arrays.in[i] = buffers.emplace_back(backend(), variant.type, inputs.at(i)).at();
+  }
+  EXPECT_EQ(op.call(arrays), VECACT_OK);
   return output.read();
 }
 
 Bits special_values(const Type& type) {
   const std::uint64_t infinity = type.encode(HUGE_VAL);
   Bits bits = {1, infinity + 1, infinity | (infinity - 1)};  // The least subnormal; NaN's ends.
-  for (const double value : {0.0,
-                             HUGE_VAL,
-                             std::nan(""),
-                             type.smallest_normal(),
-                             type.largest(),
-                             1e-20,
-                             1.0,
-                             5.25,
-                             5.5,
-                             6.0,
-                             10.1,
-                             10.5,
-                             13.1,
-                             13.3,
-                             14.0,
-                             18.0,
-                             21.1,
-                             37.5,
-                             87.3,
-                             88.5,
-                             100.0,
-                             708.3,
-                             709.9,
-                             0x1p22,
-                             0x1p24,
-                             1e10,
-                             1e20}) {
+  std::vector<double> values = {0, HUGE_VAL, std::nan(""), type.smallest_normal(), type.largest()};
+  values.insert(values.end(), {1e-20, 0.75,  1.0,   3.0,   5.25,   5.5,    6.0,  8.83, 10.1, 10.5,
+                               13.1,  13.3,  14.0,  18.0,  21.1,   30.0,   37.5, 87.3, 88.5, 91.8,
+                               100.0, 708.3, 709.9, 714.9, 0x1p22, 0x1p24, 1e10, 1e20});
+  // Where exp overflows and leaves the normal range, and the neighbours.
+  for (const double edge : {type.largest(), type.smallest_normal()}) {
+    const std::uint64_t nearest = type.encode(std::fabs(std::log(edge)));
+    bits.insert(bits.end(), {nearest - 1, nearest, nearest + 1});
+  }
+  for (const double value : values) {
     bits.push_back(type.encode(value));
   }
   for (std::size_t i = 0, positive = bits.size(); i < positive; ++i) {
@@ -86,27 +76,31 @@ Bits mixed_values(const Type& type, std::size_t count) {
   return bits;
 }
 
-Worst worst_error(const Specification& specification, const Variant& variant, const Bits& x,
-                  const Bits& y) {
-  const Type& type = variant.type;
-  const Bound bound = specification.bound(variant);
+Inputs mixed_inputs(const Type& type, std::size_t count) {
+  Inputs inputs(3, mixed_values(type, count));
+  std::rotate(inputs[1].begin(), inputs[1].begin() + static_cast<std::ptrdiff_t>(count / 11),
+              inputs[1].end());
+  std::reverse(inputs[2].begin(), inputs[2].end());
+  return inputs;
+}
+
+Worst worst_error(const Op& op, const Variant& variant, const Inputs& inputs, const Bits& y) {
   Worst worst;
-  for (std::size_t i = 0; i < x.size(); ++i) {
-    const double input = type.decode(x[i]);
-    const auto share = error_share<long double>(bound, input, type.decode(y.at(i)),
-                                                specification.truth(type, input));
-    worst.update({static_cast<double>(share), input});
+  for (std::size_t i = 0; i < inputs.front().size(); ++i) {
+    Point point = {};
+    for (std::size_t k = 0; k < op.inputs; ++k) point[k] = variant.type.decode(inputs.at(k)[i]);
+    worst.update({op.expect(variant, point).share(op.output(variant.type).decode(y.at(i))), point});
   }
   return worst;
 }
 
 ::testing::AssertionResult within_bound(const Worst& worst) {
   if (worst.share <= 1) return ::testing::AssertionSuccess();
-  std::ostringstream exact;
-  exact << std::hexfloat << worst.x;
+  std::ostringstream inputs;
+  for (const double x : worst.at)
+    inputs << " " << std::defaultfloat << x << " = " << std::hexfloat << x << ";";
   return ::testing::AssertionFailure()
-         << "the error is " << worst.share << " times the bound at x = " << worst.x << " = "
-         << exact.str();
+         << "the error is " << worst.share << " times the bound at" << inputs.str();
 }
 
 ::testing::AssertionResult same_bits(const Type& type, const Bits& actual, const Bits& expected) {

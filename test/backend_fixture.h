@@ -7,6 +7,7 @@
 #include <vecact/c_api.h>
 
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -34,6 +35,9 @@ DECLARE_bool(huge);
 
 namespace vecact::test {
 
+/// The elements of each input of an op. An op ignores those that it lacks.
+using Inputs = std::vector<Bits>;
+
 /// Skips if the backend cannot run here, and fails if pinning it would run another.
 class BackendTest : public ::testing::TestWithParam<vecact_backend> {
  protected:
@@ -49,7 +53,7 @@ class BackendTest : public ::testing::TestWithParam<vecact_backend> {
   static void for_each_kernel(const std::function<void(const Op&, const Variant&)>& body);
 
   /// One flat, aligned call.
-  static Bits run(const Op& op, const Variant& variant, const Bits& x);
+  static Bits run(const Op& op, const Variant& variant, const Inputs& inputs);
 };
 
 /// Zeros, infinities, NaNs, the ends of the type's ranges, and where formulas change their ways.
@@ -57,6 +61,9 @@ Bits special_values(const Type& type);
 
 /// `count` values: normal(0, 4), with the special values scattered among them.
 Bits mixed_values(const Type& type, std::size_t count);
+
+/// mixed_values for each of three inputs, in three different orders.
+Inputs mixed_inputs(const Type& type, std::size_t count);
 
 /// A number that no op gives for the values above: it marks memory that must stay untouched.
 inline std::uint64_t canary(const Type& type) { return type.encode(-12345); }
@@ -67,18 +74,17 @@ inline std::array<vecact_layout, 2> both_orders(std::int64_t batch, std::int64_t
            VECACT_LAYOUT_CHANNELS_LAST(batch, time, channels)}};
 }
 
-/// The worst error as a share of the bound, and its input.
+/// The worst error as a share of the bound, and its inputs.
 struct Worst {
   double share = 0;
-  double x = 0;
+  Point at = {};
 
   void update(const Worst& other) {
-    if (other.share > share) *this = other;
+    if (!(other.share <= share) && !std::isnan(share)) *this = other;
   }
 };
 
-Worst worst_error(const Specification& specification, const Variant& variant, const Bits& x,
-                  const Bits& y);
+Worst worst_error(const Op& op, const Variant& variant, const Inputs& inputs, const Bits& y);
 
 ::testing::AssertionResult within_bound(const Worst& worst);
 

@@ -81,7 +81,7 @@ TEST(Backends, AMissingOneIsAnErrorThatNamesTheChoices) {
 
 TEST(Backends, EveryStatusHasItsOwnMessage) {
   std::set<std::string> messages;
-  for (vecact_status status = -1; status <= VECACT_ERROR_CUDA; ++status) {
+  for (vecact_status status = -1; status <= VECACT_ERROR_NO_SCRATCH; ++status) {
     EXPECT_TRUE(messages.insert(vecact_status_message(status)).second) << status;
   }
 }
@@ -96,6 +96,16 @@ TEST(Backends, AContextFromALaterReleaseWorksWhileItsNewFieldsAreZero) {
   EXPECT_EQ(vecact_warm_up(&later.known), VECACT_OK);
   later.added = 1;
   EXPECT_EQ(vecact_warm_up(&later.known), VECACT_ERROR_BAD_CONTEXT);
+}
+
+TEST(Backends, AContextFromTheFirstReleaseWorks) {
+  vecact_context context = VECACT_CONTEXT_INIT;
+  context.struct_size = 24;
+  context.backend = VECACT_BACKEND_SCALAR;
+  context.executor.threads = -1;  // Past its end, so never read.
+  vecact_backend backend = VECACT_BACKEND_AUTO;
+  EXPECT_EQ(vecact_resolve_backend(&context, &backend), VECACT_OK);
+  EXPECT_EQ(backend, VECACT_BACKEND_SCALAR);
 }
 
 // The default backend is chosen once, so these tests each need a new process.

@@ -1,5 +1,6 @@
 // Each C++ overload reaches the right C function with its arguments in the right order.
 #include <gtest/gtest.h>
+#include <vecact/testing.h>
 #include <vecact/vecact.h>
 
 #include <array>
@@ -36,7 +37,7 @@ class CppApi : public ::testing::Test {
     ASSERT_EQ(status, Status::ok) << message(status);
     std::uint64_t bits = 0;
     std::memcpy(&bits, &y[i], sizeof(T));
-    EXPECT_NEAR(kType.decode(bits), expected, expected / 200);
+    EXPECT_NEAR(kType.decode(bits), expected, std::fabs(expected) / 200);
     y = {};
   }
 
@@ -57,6 +58,61 @@ TYPED_TEST(CppApi, UnaryOps) {
 #include <vecact/op_list.h>
 }
 
+TYPED_TEST(CppApi, BiasAndScalars) {
+  const TypeParam* in = this->x.data();
+  TypeParam* out = this->y.data();
+  this->expect(vec_relu2(2, 3, in, 4, in + 1, out, 5), 7, 2.75 * 2.75);
+  this->expect(vec_clamp(12, 0.5, 2, in, out), 11, 2);
+  this->expect(vec_affine(2, 3, 2, -1, in, 4, out, 5), 7, 2.5);
+  this->expect(vec_affine(2, 3, 2, -1, in, 4, in + 1, out, 5), 7, 4.5);
+}
+
+TYPED_TEST(CppApi, OpsOfSeveralInputs) {
+  const TypeParam* in = this->x.data();
+  TypeParam* out = this->y.data();
+  this->expect(vec_add(3, in, in + 4, out), 2, 2.5);
+  this->expect(vec_mul(2, 3, in, 4, in + 1, 6, out, 5), 7, 1.75 * 2.5);
+  this->expect(vec_lerp(3, 0.25, in, in + 4, out), 2, 1);
+  this->expect(vec_lerp(3, 0, in, in + 4, out), 2, 0.75);
+  this->expect(vec_lerp(3, in, in + 1, in + 5, out), 2, 1.75);
+  this->expect(vec_lerp(2, 2, in, 0, in + 1, 2, in + 5, 4, out, 5), 6, 2);
+  this->expect(vec_relu_and_mul(Packing::halves, 2, 3, in, out), 5, 2.25 * 3);
+  this->expect(vec_relu_and_mul(Packing::interleaved, 2, 2, in, 5, out, 7), 8, 2 * 2.25);
+  this->expect(vec_clamped_swiglu(Packing::halves, 1, 6, 2, 1.25, 3, in, out), 5,
+               1.25 / (1 + std::exp(-2.5)) * 4.25);
+}
+
+TYPED_TEST(CppApi, Conversions) {
+  const TypeParam* in = this->x.data();
+  const std::array<double, 4> wide = {1, 2, 3, 4};
+  this->expect(vec_cast(3, wide.data(), this->y.data()), 2, 3);
+  this->expect(vec_cast(2, 1, wide.data(), 3, this->y.data(), 5), 5, 4);
+  this->x[4] = testing::from_double<TypeParam>(std::nan(""));
+  std::array<std::uint8_t, 3> flags = {7, 7, 7};
+  EXPECT_EQ(vec_isnan(2, 1, in, 4, flags.data(), 2), Status::ok);
+  EXPECT_EQ(flags, (std::array<std::uint8_t, 3>{0, 7, 1}));
+  EXPECT_EQ(vec_isnan(3, in + 3, flags.data()), Status::ok);
+  EXPECT_EQ(flags, (std::array<std::uint8_t, 3>{0, 1, 0}));
+}
+
+TYPED_TEST(CppApi, Reductions) {
+  const TypeParam* in = this->x.data();
+  TypeParam* out = this->y.data();
+  this->expect(vec_sum(4, in, out), 0, 2.5);
+  this->expect(vec_dot(2, in, in + 2, out), 0, 0.6875);
+  this->expect(vec_max(4, in, out), 0, 1);
+  this->expect(vec_sum(Axis::each_row, 2, 3, in, 4, out), 1, 4.5);
+  this->expect(vec_max(Axis::each_column, 2, 3, in, 4, out), 1, 1.5);
+  const double last_of_two = 1 / (1 + std::exp(-0.25));
+  this->expect(vec_softmax(2, in, out), 1, last_of_two);
+  this->expect(vec_softmax(3, 2, in, 4, out, 5), 11, last_of_two);
+  this->expect(vec_log_softmax(2, in, out), 1, std::log(last_of_two));
+  this->expect(vec_log_softmax(3, 2, in, 4, out, 5), 11, std::log(last_of_two));
+  Parameter<TypeParam> wide = 0;
+  EXPECT_EQ(vec_sum(4, in, &wide), Status::ok);
+  EXPECT_EQ(wide, 2.5);
+}
+
 TYPED_TEST(CppApi, Snake) {
   const TypeParam* in = this->x.data();
   TypeParam* out = this->y.data();
@@ -68,6 +124,7 @@ TYPED_TEST(CppApi, Snake) {
   this->expect(vec_snake(3, 2, in, out), 2, snake(2, 2, 0.5));
   this->expect(vec_snake(3, 0, in, out), 2, this->input(2));
   this->expect(vec_snake(2, 3, 2, in, 4, out, 5), 7, snake(6, 2, 0.5));
+  this->expect(vec_snake(2, 3, 2, in, 4, in + 1, out, 5), 7, snake(10, 2, 0.5));
   this->expect(vec_snake(3, a.data(), in, out), 2, snake(2, 1.5, 1 / 1.5));
   this->expect(vec_snake(2, 3, a.data(), 3, in, 4, out, 5), 6, snake(5, 2.5, 0.4));
 

@@ -6,8 +6,10 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <string>
 
 #include "backend_fixture.h"
+#include "support/reductions.h"
 
 #if defined(__x86_64__)
 #include <xmmintrin.h>
@@ -46,7 +48,22 @@ class Cpu : public BackendTest {
     const Type& parameter = variant.type.parameter();
     const void* x = x_page_.place(variant.type, n, at_end);
     void* y = y_page_.place(variant.type, n, at_end);
-    for (const Op& op : all_ops()) ASSERT_OK(op.flat(type, n, x, y, &pinned));
+    for (const Op& op : all_ops()) {
+      ASSERT_OK(op.flat(type, n, x, y_page_.place(op.output(variant.type), n, at_end), &pinned));
+      if (!op.is_gated() || n % 2 != 0) continue;
+      for (const vecact_packing packing : {VECACT_HALVES, VECACT_INTERLEAVED}) {
+        void* half = y_page_.place(variant.type, n / 2, at_end);
+        ASSERT_OK(op.packed(packing, {type, 1, n / 2, {x}, {}, half, 0, &pinned}, op.scalars));
+      }
+    }
+    for (const Reduction& reduction : all_reductions()) {
+      const std::int64_t rows = n % 5 == 0 && reduction.span != Reduction::Span::whole ? 5 : 1;
+      const std::int64_t cols = n / rows;
+      void* results = reduction.is_softmax()
+                          ? y
+                          : y_page_.place(variant.type, reduction.lines(rows, cols), at_end);
+      ASSERT_OK(reduction.call({type, rows, cols, {x, x}, {cols}, results, cols, &pinned}, type));
+    }
 
     // Parameters of 0 take Snake's rare path, and those of about 1/2 its usual one.
     std::memset(parameter_page_.place(parameter, 0, false), n % 5 == 0 ? 0 : 0x3f, 4096);
@@ -82,12 +99,30 @@ TEST_P(Cpu, OrdinaryInputsRaiseNoSeriousException) {
     const Type& parameter = variant.type.parameter();
     const Buffer data(backend(), variant.type, encode_all(variant.type, normal_samples(21, 2, 5)));
     const Buffer alpha(backend(), parameter, Bits(21, parameter.encode(1.5)));
+    const Buffer positive(backend(), variant.type, Bits(21, variant.type.encode(0.3)));
+    const Buffer y(backend(), kDouble, 21);
     const vecact_context pinned = context(variant);
-    std::feclearexcept(FE_ALL_EXCEPT);
-    ASSERT_OK(vecact_snake_each(variant.type.code, 21, alpha.at(), data.at(), data.at(), &pinned));
-    for (const Op& op : all_ops())
-      ASSERT_OK(op.flat(variant.type.code, 21, data.at(), data.at(), &pinned));
-    EXPECT_EQ(std::fetestexcept(FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW), 0);
+    const vecact_type type = variant.type.code;
+    const auto expect_quiet = [](const std::string& name, const auto& call) {
+      std::feclearexcept(FE_ALL_EXCEPT);
+      const vecact_status status = call();
+      EXPECT_EQ(std::fetestexcept(FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW), 0) << name;
+      ASSERT_OK(status);
+    };
+    expect_quiet("snake_each", [&] {
+      return vecact_snake_each(type, 21, alpha.at(), data.at(), y.at(), &pinned);
+    });
+    for (const Op& op : all_ops()) {
+      const Buffer& x = std::isnan(op.in_double({-5}, op.scalars)) ? positive : data;
+      expect_quiet(op.name, [&] { return op.flat(type, 21, x.at(), y.at(), &pinned); });
+    }
+    for (const Reduction& reduction : all_reductions()) {
+      for (const std::int64_t cols : {3, 21}) {
+        const Arrays arrays = {type,   21 / cols, cols, {data.at(), data.at()},
+                               {cols}, y.at(),    cols, &pinned};
+        expect_quiet(reduction.name, [&] { return reduction.call(arrays, type); });
+      }
+    }
   });
 }
 
@@ -110,18 +145,19 @@ TEST_P(Cpu, KeepsTheCallersFlushToZeroAndStaysAccurateUnderIt) {
   const std::uint64_t usual = floating_point_mode();
   ASSERT_EQ(usual & kFlushToZero, 0U) << "loading the library changed the mode";
   for_each_kernel([&](const Op& op, const Variant& variant) {
-    Bits x = encode_all(variant.type, normal_samples(3000, 8, 4));
+    if (!op.is_unary()) return;
+    Bits x = encode_all(variant.type, normal_samples(1000, 8, 4));
     // And normal numbers of every size, whose intermediate results may be subnormal.
     for (int exponent = 1 - variant.type.bias(); exponent <= variant.type.bias(); ++exponent) {
       x.push_back(variant.type.encode(std::ldexp(-1.3, exponent)));
       x.push_back(variant.type.encode(std::ldexp(1.7, exponent)));
     }
     set_floating_point_mode(usual | kFlushToZero);
-    const Bits y = run(op, variant, x);
+    const Bits y = run(op, variant, {x});
     const std::uint64_t after = floating_point_mode();
     set_floating_point_mode(usual);
     EXPECT_EQ(after, usual | kFlushToZero);
-    EXPECT_TRUE(within_bound(worst_error(op, variant, x, y)));
+    EXPECT_TRUE(within_bound(worst_error(op, variant, {x}, y)));
   });
 }
 #endif

@@ -7,15 +7,20 @@
 #include <atomic>
 #include <cstdlib>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "backend_fixture.h"
 #include "support/check_cuda.h"
+#include "support/reductions.h"
 
 namespace vecact::test {
 namespace {
 
-constexpr std::int64_t kLength = 1000;
+constexpr int kRows = 700;
+constexpr std::int64_t kCols = 100;
+constexpr std::int64_t kLength = kRows * (2 * kCols + 10);
+constexpr std::int64_t kOutputLength = 400 * kRows * kCols;
 
 class Cuda : public BackendTest {
  protected:
@@ -25,23 +30,65 @@ class Cuda : public BackendTest {
     return stream;
   }
 
-  /// One call, in place, of every kernel that the variant has.
-  static void call_every_kernel(const Variant& variant, const Buffer& data, const Buffer& ones,
-                                cudaStream_t stream) {
-    vecact_context on_stream = context(variant);
-    on_stream.stream = stream;
+  /// Calls every kernel that the variant has. Each reads x and writes a part of y of its own.
+  static void call_every_kernel(const Variant& variant, const Buffer& x, const Buffer& ones,
+                                const Buffer& y, vecact_context on_stream) {
+    on_stream.accuracy = variant.accuracy;
     const vecact_type type = variant.type.code;
-    void* x = data.at();
-    for (const std::int64_t stride : {100, 110}) {  // Dense rows have kernels of their own.
-      for (const Op& op : all_ops())
-        ASSERT_OK(op.rows(type, 9, 100, x, stride, x, stride, &on_stream));
-      ASSERT_OK(
-          vecact_snake_each_rows(type, 9, 100, ones.at(), 100, x, stride, x, stride, &on_stream));
-      for (vecact_layout layout : {both_orders(1, 9, 100)[0], both_orders(1, 100, 9)[1]}) {
-        layout.x_stride = layout.y_stride = stride;
-        ASSERT_OK(vecact_snake_channels(type, &layout, ones.at(), ones.at(), x, x, &on_stream));
+    std::int64_t used = 0;
+    // Small calls, dense rows and rows with gaps each have kernels of their own.
+    for (const auto& [rows, stride] : {std::pair(9, kCols), {kRows, kCols}, {kRows, kCols + 10}}) {
+      const auto next = [&, rows = rows, stride = stride] {
+        used += kRows * kCols;
+        return Arrays{type,
+                      rows,
+                      kCols,
+                      {x.at(), x.at(), x.at()},
+                      {stride, stride, stride},
+                      y.at(used - kRows * kCols),
+                      kCols,
+                      &on_stream};
+      };
+      for (const Op& op : all_ops()) {
+        ASSERT_OK(op.call(next()));
+        if (!op.is_gated()) continue;
+        Arrays packed = next();
+        packed.in_stride[0] += kCols;
+        ASSERT_OK(op.packed(VECACT_INTERLEAVED, packed, op.scalars));
+      }
+      for (const Reduction& reduction : all_reductions()) {
+        Arrays arrays = next();
+        if (reduction.span == Reduction::Span::whole) arrays.cols *= rows;
+        ASSERT_OK(reduction.call(arrays, type));
+      }
+      ASSERT_OK(vecact_softmax(type, rows * kCols, x.at(), next().y, &on_stream));
+      ASSERT_OK(vecact_snake_each_rows(type, rows, kCols, ones.at(), kCols, x.at(), stride,
+                                       next().y, kCols, &on_stream));
+      for (vecact_layout layout :
+           {both_orders(1, rows, kCols)[0], both_orders(1, kCols, rows)[1]}) {
+        layout.x_stride = stride;
+        ASSERT_OK(vecact_snake_channels(type, &layout, ones.at(), ones.at(), x.at(), next().y,
+                                        &on_stream));
       }
     }
+    ASSERT_LE(used, kOutputLength);
+  }
+
+  /// Doubles, so that it has room for any type.
+  static Buffer blank_output() {
+    Buffer y(backend(), kDouble, kOutputLength);
+    y.tile({0});
+    return y;
+  }
+
+  /// The start of each kernel's part.
+  static Bits heads_of(const Buffer& y) {
+    Bits heads;
+    for (std::int64_t first = 0; first < kOutputLength; first += kRows * kCols) {
+      const Bits head = y.read(first, 64);
+      heads.insert(heads.end(), head.begin(), head.end());
+    }
+    return heads;
   }
 
   static Buffer ones_for(const Variant& variant) {
@@ -52,25 +99,28 @@ class Cuda : public BackendTest {
   /// Captures the kernels before they have ever run, then replays them on other inputs.
   static void capture_and_replay(const Variant& variant) {
     const Buffer ones = ones_for(variant);
-    Buffer replayed(backend(), variant.type, Bits(kLength, 0));
-    cudaStream_t stream = new_stream();
+    Buffer x(backend(), variant.type, Bits(kLength, 0));
+    const Buffer replayed = blank_output();
+    const Buffer direct = blank_output();
+    const Bits blank = heads_of(replayed);
+    ContextWithScratch on_stream(context(variant));
+    cudaStream_t stream = on_stream.get()->stream = new_stream();
     cudaGraph_t graph = nullptr;
     cudaGraphExec_t executable = nullptr;
     CHECK_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    call_every_kernel(variant, replayed, ones, stream);
+    call_every_kernel(variant, x, ones, replayed, *on_stream.get());
     ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
-    EXPECT_EQ(replayed.read(), Bits(kLength, 0)) << "something ran outside the graph";
+    EXPECT_EQ(heads_of(replayed), blank) << "something ran outside the graph";
 
-    const Bits input = mixed_values(variant.type, kLength);
-    const Buffer direct(backend(), variant.type, input);
-    replayed.write(input);
-    call_every_kernel(variant, direct, ones, nullptr);
+    x.write(encode_all(variant.type, normal_samples(kLength, 2, 1)));
+    CHECK_CUDA(cudaDeviceSynchronize());
+    call_every_kernel(variant, x, ones, direct, *on_stream.get());
     CHECK_CUDA(cudaDeviceSynchronize());
     CHECK_CUDA(cudaGraphInstantiateWithFlags(&executable, graph, 0));
     CHECK_CUDA(cudaGraphLaunch(executable, stream));
     CHECK_CUDA(cudaStreamSynchronize(stream));
-    EXPECT_TRUE(same_bits(variant.type, replayed.read(), direct.read()));
-    EXPECT_FALSE(same_bits(variant.type, replayed.read(), input));
+    EXPECT_TRUE(heads_of(replayed) == heads_of(direct));
+    EXPECT_FALSE(heads_of(replayed) == blank);
     CHECK_CUDA(cudaGraphExecDestroy(executable));
     CHECK_CUDA(cudaGraphDestroy(graph));
     CHECK_CUDA(cudaStreamDestroy(stream));
@@ -79,23 +129,26 @@ class Cuda : public BackendTest {
   /// Blocks a stream, and calls every kernel on it for the first time. A call that waited would
   /// hang.
   static void call_behind_blocked_stream() {
-    const vecact_context plain = context(kVariants[0]);
-    ASSERT_OK(vecact_warm_up(&plain));
-    const Buffer data(backend(), kDouble, Bits(kLength, 0));
+    ContextWithScratch on_stream(context(kVariants[0]));
+    ASSERT_OK(vecact_warm_up(on_stream.get()));
     const Buffer ones = ones_for(kVariants[2]);
-    cudaStream_t stream = new_stream();
-    std::atomic<bool> released = false;
+    const Buffer y = blank_output();
+    const Bits blank = heads_of(y);
+    cudaStream_t stream = on_stream.get()->stream = new_stream();
     const auto hold = [](void* flag) {
       while (!*static_cast<std::atomic<bool>*>(flag)) std::this_thread::yield();
     };
     alarm(60);
-    CHECK_CUDA(cudaLaunchHostFunc(stream, hold, &released));
-    for_each_variant(
-        [&](const Variant& variant) { call_every_kernel(variant, data, ones, stream); });
-    EXPECT_EQ(cudaStreamQuery(stream), cudaErrorNotReady);
-    released = true;
-    CHECK_CUDA(cudaStreamSynchronize(stream));
-    EXPECT_NE(data.read(), Bits(kLength, 0));
+    // One variant at a time, since a stream queues only about a thousand launches.
+    for_each_variant([&](const Variant& variant) {
+      std::atomic<bool> released = false;
+      CHECK_CUDA(cudaLaunchHostFunc(stream, hold, &released));
+      call_every_kernel(variant, ones, ones, y, *on_stream.get());
+      EXPECT_EQ(cudaStreamQuery(stream), cudaErrorNotReady);
+      released = true;
+      CHECK_CUDA(cudaStreamSynchronize(stream));
+    });
+    EXPECT_FALSE(heads_of(y) == blank);
   }
 };
 
@@ -118,6 +171,27 @@ TEST_P(CudaDeathTest, AfterWarmUpNoCallWaitsForTheStream) {
               ::testing::ExitedWithCode(0), "");
 }
 
+// A kernel may be launched while the one before it runs, but must see all that it wrote.
+TEST_P(Cuda, EachCallWaitsForTheOneBefore) {
+  constexpr int kSteps = 300;
+  for (const std::int64_t n : {100, 3000000}) {
+    ContextWithScratch on_stream(context(kVariants[2]));
+    Buffer x(backend(), kDouble, static_cast<std::size_t>(n + 1));
+    x.tile({0});
+    CHECK_CUDA(cudaDeviceSynchronize());
+    cudaStream_t stream = on_stream.get()->stream = new_stream();
+    // The sum of all goes to the last element, and that element plus 1 is broadcast to all.
+    for (int step = 0; step < kSteps; ++step) {
+      ASSERT_OK(vecact_affine_rows(VECACT_F64, n, 1, 1 / static_cast<double>(n), 1, x.at(n), 0,
+                                   x.at(), 1, on_stream.get()));
+      ASSERT_OK(vecact_sum(VECACT_F64, VECACT_F64, n, x.at(), x.at(n), on_stream.get()));
+    }
+    CHECK_CUDA(cudaStreamSynchronize(stream));
+    EXPECT_NEAR(kDouble.decode(x.read(n, 1)[0]) / static_cast<double>(n), kSteps, 1e-9);
+    CHECK_CUDA(cudaStreamDestroy(stream));
+  }
+}
+
 TEST_P(Cuda, RefusesPageableMemory) {
   const Context on_gpu = {Backend::cuda};
   const Buffer buffer(backend(), kFloat, Bits(2 * kLength, 0));
@@ -129,6 +203,9 @@ TEST_P(Cuda, RefusesPageableMemory) {
   EXPECT_EQ(vec_snake(Layout::channels_first(1, 2, 8), device + kLength, host.data(), device,
                       device, on_gpu),
             Status::not_device_memory);
+  EXPECT_EQ(vec_add(kLength, device, host.data(), device, on_gpu), Status::not_device_memory);
+  EXPECT_EQ(vec_sum(kLength, device, host.data(), on_gpu), Status::not_device_memory);
+  EXPECT_EQ(vec_softmax(kLength, host.data(), device, on_gpu), Status::not_device_memory);
   EXPECT_EQ(buffer.read(), Bits(2 * kLength, 0));
 }
 

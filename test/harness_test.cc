@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "backend_fixture.h"
+#include "support/reductions.h"
 
 namespace vecact::test {
 namespace {
@@ -12,7 +13,7 @@ const Op& sigmoid() { return all_ops().front(); }
 
 double share(const Variant& variant, double x, double y) {
   const Type& type = variant.type;
-  return worst_error(sigmoid(), variant, {type.encode(x)}, {type.encode(y)}).share;
+  return worst_error(sigmoid(), variant, {Bits{type.encode(x)}}, {type.encode(y)}).share;
 }
 
 TEST(Harness, MeasuresUlps) {
@@ -35,7 +36,42 @@ TEST(Harness, FailsWrongSpecialValues) {
   }
 }
 
+TEST(Harness, FailsAFiniteResultWhereTheTruthOverflows) {
+  for (const Variant& variant : kVariants) {
+    EXPECT_GT(op_named("exp").expect(variant, {1000}).share(5), 1);
+    EXPECT_GT(op_named("log").expect(variant, {0}).share(-1e4), 1);
+    EXPECT_EQ(op_named("exp").expect(variant, {1000}).share(HUGE_VAL), 0);
+  }
+}
+
+TEST(Harness, HoldsOpsOfSeveralInputsToTheirBounds) {
+  const Variant& f32 = kVariants[0];
+  EXPECT_GT(op_named("add").expect(f32, {1, 0x1p-24}).share(1 + 0x1p-23), 1)
+      << "a tie goes to even";
+  EXPECT_EQ(op_named("relu_biased").expect(f32, {1, 0x1p-24}).share(1), 0);
+  EXPECT_EQ(op_named("lerp_each").expect(f32, {2, 4, 0.5}).share(3 + 0x1p-18), 2);
+  // 3 times 4 ULP of 1/2, and 1 ULP of 3/2.
+  EXPECT_EQ(op_named("sigmoid_and_mul").expect(f32, {0, 3}).share(1.5 + 14 * 0x1p-24), 1);
+  EXPECT_GT(op_named("silu_and_mul").expect(f32, {1, HUGE_VAL}).share(NAN), 1);
+}
+
+TEST(Harness, HoldsReductionsToTheirBounds) {
+  const Line ones = [](std::size_t, std::int64_t) { return 1; };
+  const auto share = [&](const char* name, double result) {
+    return reduction_named(name).expect(kVariants[0], kFloat, 4, ones).front().share(result);
+  };
+  EXPECT_EQ(share("sum", 4 + 0x1p-17), 2);
+  EXPECT_EQ(share("softmax", 0.25 + 0x1p-20), 2);
+  EXPECT_GT(share("max", 1 + 0x1p-23), 1);
+  EXPECT_GT(share("log_softmax", NAN), 1);
+}
+
 TEST(Harness, ReferencesGiveKnownValues) {
+  EXPECT_NEAR(reference::Mish::value(1.0), 0.8650983883, 1e-10);
+  EXPECT_NEAR(reference::GeluQuick::value(1.0), 0.8457957659, 1e-10);
+  EXPECT_NEAR(reference::LogSigmoid::value(2.0), -0.1269280110, 1e-10);
+  EXPECT_EQ(reference::Softplus::value(100.0), 100);
+  EXPECT_EQ(reference::HardSwish::value(1.5), 1.125);
   EXPECT_NEAR(reference::Sigmoid::value(-18.0), 1.523e-8, 1e-11);
   EXPECT_NEAR(reference::Gelu::value(-6.0), -5.91953e-9, 1e-14);
   EXPECT_NEAR(reference::GeluTanh::value(1.0), 0.8411919906, 1e-10);
@@ -45,8 +81,11 @@ TEST(Harness, ReferencesGiveKnownValues) {
 TEST(Harness, DoubleReferencesAgreeWithMpfr) {
   for (const Op& op : all_ops()) {
     for (const double x : normal_samples(300, 5, 1)) {
-      const auto precise = static_cast<double>(op.truth(kDouble, x));
-      EXPECT_NEAR(op.truth(x), precise, 1e-12 * std::fabs(precise)) << op.name << " at " << x;
+      const Point point = {x, 0.75, 0.4};
+      const auto precise = static_cast<double>(op.in_mpfr(point, op.scalars));
+      const double quick = op.in_double(point, op.scalars);
+      if (std::isnan(precise) && std::isnan(quick)) continue;
+      EXPECT_NEAR(quick, precise, 1e-12 * std::fabs(precise)) << op.name << " at " << x;
     }
   }
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backend_fixture.h"
+#include "executors.h"
 #include "view.h"
 
 namespace vecact::test {
@@ -58,7 +59,8 @@ class Snake : public BackendTest {
   }
 
   static void check_channel(const Variant& variant, Channel channel, const Bits& x, const Bits& y) {
-    ASSERT_TRUE(within_bound(worst_error(snake_specification(channel.a, channel.g), variant, x, y)))
+    ASSERT_TRUE(
+        within_bound(worst_error(op_named("snake").with({channel.a, channel.g}), variant, {x}, y)))
         << "a = " << channel.a << ", g = " << channel.g;
   }
 
@@ -95,7 +97,8 @@ class Snake : public BackendTest {
   /// `call` maps x to y, both views; channel_of(row, col) says whose result each element must be.
   template <class ChannelOf, class Call>
   static void check_views(const Variant& variant, const Pool& pool, const View& x, const View& y,
-                          bool in_place, const ChannelOf& channel_of, const Call& call) {
+                          bool in_place, const ChannelOf& channel_of, const Call& call,
+                          std::int64_t threads = 1) {
     if (HasFatalFailure()) return;
     const Type& type = variant.type;
     const Buffer input(backend(), type, x.fill(type, [&](auto row, auto col) {
@@ -103,7 +106,9 @@ class Snake : public BackendTest {
     }));
     const Buffer separate(backend(), type, y.blank(type));
     const Buffer& output = in_place ? input : separate;
-    const vecact_context pinned = context(variant);
+    CountingExecutor executor(threads);
+    vecact_context pinned = context(variant);
+    pinned.executor = executor.get();
     ASSERT_OK(call(input.at(x.offset), output.at(y.offset), &pinned));
     const Bits expected = y.fill(type, [&](auto row, auto col) {
       return pool.result(channel_of(row, col), x.index(row, col));
@@ -111,7 +116,8 @@ class Snake : public BackendTest {
     ASSERT_TRUE(same_bits(type, output.read(), expected)) << "x: " << x << "; y: " << y;
   }
 
-  static void check_layout(const Variant& variant, const Pool& pool, vecact_layout layout) {
+  static void check_layout(const Variant& variant, const Pool& pool, vecact_layout layout,
+                           std::int64_t threads = 1) {
     const Parameters parameters = pool.parameters(variant.type.parameter(), layout.channels);
     const bool first = layout.order == VECACT_CHANNELS_FIRST;
     const std::int64_t rows = layout.batch * (first ? layout.channels : layout.time);
@@ -127,7 +133,8 @@ class Snake : public BackendTest {
           [&](auto... rest) {
             return vecact_snake_channels(variant.type.code, &layout, parameters.a.at(),
                                          parameters.g.at(), rest...);
-          });
+          },
+          threads);
     };
     const View dense = {rows, cols, cols, 0};
     const View cropped = {rows, cols, cols + 5, 3};
@@ -151,6 +158,20 @@ TEST_P(Snake, EveryLayoutGivesTheSameBits) {
         for (const vecact_layout& layout : both_orders(batch, channels, time)) {
           check_layout(variant, pool, layout);
         }
+      }
+    }
+  });
+}
+
+// Tasks start in the middle of a batch item, or share its rows. No GPU call here is a small one.
+TEST_P(Snake, AnyNumberOfThreadsGivesTheSameBits) {
+  const std::vector<std::array<std::int64_t, 3>> shapes = {
+      {5, 13, 1601}, {2, 1, 50001}, {2, 5003, 11}, {1, 20001, 5}};
+  for_each_variant([&](const Variant& variant) {
+    const Pool pool(variant, variant.type.code == VECACT_F16);
+    for (const auto& [batch, channels, time] : shapes) {
+      for (const vecact_layout& layout : both_orders(batch, channels, time)) {
+        check_layout(variant, pool, layout, 3);
       }
     }
   });
@@ -206,7 +227,8 @@ TEST_P(Snake, OneAlphaGivesTheSameBits) {
 TEST_P(Snake, AnAlphaPerElementGivesTheSameBits) {
   for_each_variant([](const Variant& variant) {
     const Type& parameter = variant.type.parameter();
-    std::vector<View> views = {{3, 1100, 1100, 0}, {7, 19, 0, 1}, {7, 19, 24, 2}};
+    std::vector<View> views = {
+        {3, 1100, 1100, 0}, {3, 23400, 23401, 1}, {1, 70001, 0, 0}, {7, 19, 0, 1}, {7, 19, 24, 2}};
     for (std::int64_t n = 0; n <= 70; ++n) views.push_back({1, n, 0, n % 5});
     for (const bool with_extremes : {false, true}) {
       const Pool pool(variant, with_extremes);

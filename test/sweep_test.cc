@@ -6,11 +6,13 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cmath>
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -24,30 +26,64 @@ DEFINE_string(sweep_backend, "", "Sweep only this backend");
 namespace vecact::test {
 namespace {
 
-constexpr std::uint64_t kChunk = 1 << 18;
+constexpr std::uint64_t kChunk = 1 << 17;
 
 class HostJudge : public Judge {
  public:
   void load(const std::vector<float>& x, const std::vector<double>& truth) override {
     x_ = &x;
     truth_ = &truth;
+    for (Tier& tier : tiers_) tier.allowed.clear();
   }
 
   Verdict judge(const SweptKernel& kernel, const Bound& bound) override {
     y_.assign(x_->size(), -12345);
     kernel(static_cast<std::int64_t>(y_.size()), x_->data(), y_.data(), nullptr);
+    // Backends often agree to the bit.
+    Tier& tier = tier_for(bound);
+    if (!tier.allowed.empty() &&
+        std::memcmp(y_.data(), tier.y.data(), y_.size() * sizeof(float)) == 0) {
+      return tier.verdict;
+    }
+    if (tier.allowed.empty()) {
+      tier.allowed.resize(y_.size());
+      for (std::size_t i = 0; i < y_.size(); ++i) {
+        tier.allowed[i] = allowed_error<double>(bound, (*x_)[i], (*truth_)[i]);
+      }
+    }
     Verdict worst;
     for (std::size_t i = 0; i < y_.size(); ++i) {
-      const auto share = error_share<double>(bound, (*x_)[i], y_[i], (*truth_)[i]);
+      const double y = y_[i];
+      const bool is_no_worse = std::fabs(y - (*truth_)[i]) < worst.share * tier.allowed[i];
+      if (is_no_worse && y >= bound.lowest && y <= bound.highest && std::isfinite((*x_)[i]))
+        continue;
+      const auto share = error_share<double>(bound, (*x_)[i], y, (*truth_)[i]);
       if (share > worst.share) worst = {share, i};
     }
-    return worst;
+    tier.y.swap(y_);
+    return tier.verdict = worst;
   }
 
  private:
+  /// What is known of the loaded inputs under one bound, and the results that were judged last.
+  struct Tier {
+    const Bound* bound = nullptr;
+    std::vector<double> allowed;
+    std::vector<float> y;
+    Verdict verdict;
+  };
+
+  Tier& tier_for(const Bound& bound) {
+    Tier& tier = tiers_[tiers_[0].bound == nullptr || tiers_[0].bound == &bound ? 0 : 1];
+    CHECK(tier.bound == nullptr || tier.bound == &bound);
+    tier.bound = &bound;
+    return tier;
+  }
+
   const std::vector<float>* x_ = nullptr;
   const std::vector<double>* truth_ = nullptr;
   std::vector<float> y_;
+  std::array<Tier, 2> tiers_;
 };
 
 /// One kernel under test, and the worst that it has done so far.
@@ -55,6 +91,7 @@ struct Entrant {
   vecact_backend backend;
   Variant variant;
   Worst worst;
+  std::uint64_t inputs = 0;
 };
 
 std::vector<Entrant> find_entrants() {
@@ -75,6 +112,7 @@ std::vector<Entrant> find_entrants() {
 std::vector<Entrant> sweep_chunks(const Op& op, std::vector<Entrant> entrants,
                                   std::atomic<std::uint64_t>& next) {
   const std::uint64_t total = UINT32_MAX / FLAGS_sweep_stride + 1;
+  const std::array<Bound, 2> bounds = {op.bound(kVariants[0]), op.bound(kVariants[1])};
   HostJudge host;
   std::unique_ptr<Judge> device;
 #if VECACT_HAVE_CUDA
@@ -88,7 +126,7 @@ std::vector<Entrant> sweep_chunks(const Op& op, std::vector<Entrant> entrants,
     for (std::size_t i = 0; i < x.size(); ++i) {
       const auto bits = static_cast<std::uint32_t>((first + i) * FLAGS_sweep_stride);
       std::memcpy(&x[i], &bits, sizeof(bits));
-      truth[i] = op.truth(x[i]);
+      truth[i] = static_cast<double>(op.truth(kFloat, {x[i]}));
     }
     host.load(x, truth);
     if (device) device->load(x, truth);
@@ -99,8 +137,10 @@ std::vector<Entrant> sweep_chunks(const Op& op, std::vector<Entrant> entrants,
         CHECK_EQ(op.flat(VECACT_F32, n, from, to, &context), VECACT_OK);
       };
       Judge& judge = entrant.backend == VECACT_BACKEND_CUDA ? *device : host;
-      const Verdict verdict = judge.judge(kernel, op.bound(entrant.variant));
-      entrant.worst.update({verdict.share, x[verdict.index]});
+      const Verdict verdict =
+          judge.judge(kernel, bounds.at(static_cast<std::size_t>(entrant.variant.accuracy)));
+      entrant.worst.update({verdict.share, {x[verdict.index]}});
+      entrant.inputs += x.size();
     }
   }
   return entrants;
@@ -115,26 +155,36 @@ std::size_t usable_cores() {
 
 /// Snake where its bound is tightest: g * a is large, and a * x and a / pi are both rounded.
 Op steep_snake(const char* name, float a, float g) {
-  const auto flat = [=](vecact_type type, std::int64_t n, const void* x, void* y,
-                        const vecact_context* context) {
+  Op op = op_named("snake").with({a, g});
+  op.name = name;
+  op.entry = [=](const Arrays& arrays, const Scalars& /*scalars*/) {
     // Each thread keeps the parameters on the host and, once it needs them, on the device.
     thread_local std::unique_ptr<Buffer> on_device;
     const std::array<float, 2> on_host = {a, g};
     const float* parameters = on_host.data();
-    if (context->backend == VECACT_BACKEND_CUDA) {
+    if (arrays.context->backend == VECACT_BACKEND_CUDA) {
       if (!on_device)
         on_device =
             std::make_unique<Buffer>(VECACT_BACKEND_CUDA, kFloat, encode_all(kFloat, {a, g}));
       parameters = static_cast<const float*>(on_device->at());
     }
-    const vecact_layout layout = VECACT_LAYOUT_CHANNELS_FIRST(1, 1, n);
-    return vecact_snake_channels(type, &layout, parameters, parameters + 1, x, y, context);
+    const vecact_layout layout = VECACT_LAYOUT_CHANNELS_FIRST(1, 1, arrays.cols);
+    return vecact_snake_channels(arrays.type, &layout, parameters, parameters + 1, arrays.in[0],
+                                 arrays.y, arrays.context);
   };
-  return {snake_specification(a, g), name, flat, nullptr};
+  return op;
 }
 
 std::vector<Op> swept_ops() {
-  std::vector<Op> ops = all_ops();
+  std::vector<Op> ops;
+  for (const Op& op : all_ops()) {
+    if (!op.is_unary()) continue;
+    for (const Scalars& scalars : op.usual_scalars) {
+      ops.push_back(op.with(scalars));
+      if (op.usual_scalars.size() > 1)
+        ops.back().name += "_" + std::to_string(static_cast<int>(scalars[0]));
+    }
+  }
   ops.push_back(steep_snake("snake_steep", 0x1.947b36p+1F, 0x1.02p20F));
   return ops;
 }
@@ -153,16 +203,22 @@ TEST_P(Sweep, StaysWithinItsBound) {
     thread = std::thread([&] {
       const std::vector<Entrant> own = sweep_chunks(op, blank, next);
       const std::lock_guard<std::mutex> lock(mutex);
-      for (std::size_t i = 0; i < own.size(); ++i) entrants[i].worst.update(own[i].worst);
+      for (std::size_t i = 0; i < own.size(); ++i) {
+        entrants[i].worst.update(own[i].worst);
+        entrants[i].inputs += own[i].inputs;
+      }
     });
   }
   for (std::thread& thread : threads) thread.join();
 
-  for (const auto& [backend, variant, worst] : entrants) {
+  for (const auto& [backend, variant, worst, inputs] : entrants) {
     std::printf("%-7s %-12s %-12s %.4f of the bound at %.9g\n", vecact_backend_name(backend),
-                op.name.c_str(), variant.name, worst.share, worst.x);
+                op.name.c_str(), variant.name, worst.share, worst.at[0]);
     EXPECT_TRUE(within_bound(worst)) << vecact_backend_name(backend) << " " << variant.name;
-    EXPECT_GT(worst.share, 0) << "nothing was compared";
+    EXPECT_EQ(inputs, UINT32_MAX / FLAGS_sweep_stride + 1);
+    if (op.bound(variant).negligible > 0) {
+      EXPECT_GT(worst.share, 0) << "nothing was compared";
+    }
   }
 }
 

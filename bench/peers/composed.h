@@ -58,16 +58,24 @@ void add_unary(const std::string& name, const PeerProblem& p, std::vector<Peer>&
   peers.push_back({name, [=] { map(function, p.rows * p.cols, p.y, p.x); }});
 }
 
+/// An op that the library has as it is.
+template <class Function>
+void add_native(const std::string& op, const std::string& name, const PeerProblem& p,
+                std::vector<Peer>& peers, Function function) {
+  if (p.op == op) add_unary(name, p, peers, function);
+}
+
 template <class Exp>
 void add_with_exp(const std::string& name, const PeerProblem& p, std::vector<Peer>& peers,
                   Exp exp) {
-  if (p.op == "sigmoid")
-    add_unary(name, p, peers, [=](Vector x) { return 1.0F / (1.0F + exp(-x)); });
-  if (p.op == "gelu_tanh") {
-    add_unary(name, p, peers, [=](Vector x) {
-      return x / (1.0F + exp(x * (-1.5957691216F - 0.0713548163F * x * x)));
-    });
-  }
+  add_native("exp", name, p, peers, exp);
+  add_native("sigmoid", name, p, peers, [=](Vector x) { return 1.0F / (1.0F + exp(-x)); });
+  add_native("silu", name, p, peers, [=](Vector x) { return x / (1.0F + exp(-x)); });
+  add_native("tanh", name + " via exp", p, peers,
+             [=](Vector x) { return 1.0F - 2.0F / (1.0F + exp(x + x)); });
+  add_native("gelu_tanh", name, p, peers, [=](Vector x) {
+    return x / (1.0F + exp(x * (-1.5957691216F - 0.0713548163F * x * x)));
+  });
 }
 
 template <class Erf>

@@ -38,6 +38,10 @@ void vecact_add_peers(const PeerProblem& problem, std::vector<Peer>& peers) {
     if (problem.op == op) peers.push_back({name, [=] { evaluate(problem, expression); }});
   };
   add("sigmoid", [](const In& x) { return x.logistic(); });
+  add("silu", [](const In& x) { return x * x.logistic(); });
+  add("tanh", [](const In& x) { return x.tanh(); });
+  add("exp", [](const In& x) { return x.exp(); });
+  add("log", [](const In& x) { return x.log(); });
   add("gelu", [](const In& x) { return 0.5F * x * (1.0F + (0.7071067812F * x).erf()); });
   add("gelu_tanh", [](const In& x) {
     return 0.5F * x * (1.0F + (x * (0.7978845608F + 0.0356774081F * x.square())).tanh());

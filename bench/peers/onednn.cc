@@ -23,11 +23,12 @@ const dnnl::engine& limited_engine() {
 
 dnnl::eltwise_forward make_primitive(dnnl::algorithm algorithm, const dnnl::memory::desc& array) {
   constexpr auto kInference = dnnl::prop_kind::forward_inference;
+  constexpr float kAlpha = 1;  // Of swish and elu.
   using Descriptor = dnnl::eltwise_forward::primitive_desc;
 #if DNNL_VERSION_MAJOR >= 3
-  return {Descriptor(limited_engine(), kInference, algorithm, array, array)};
+  return {Descriptor(limited_engine(), kInference, algorithm, array, array, kAlpha, 0)};
 #else
-  return {Descriptor({kInference, algorithm, array}, limited_engine())};
+  return {Descriptor({kInference, algorithm, array, kAlpha}, limited_engine())};
 #endif
 }
 
@@ -36,6 +37,12 @@ dnnl::eltwise_forward make_primitive(dnnl::algorithm algorithm, const dnnl::memo
 void vecact_add_peers(const PeerProblem& problem, std::vector<Peer>& peers) {
   const std::map<std::string, dnnl::algorithm> algorithms = {
       {"sigmoid", dnnl::algorithm::eltwise_logistic},
+      {"tanh", dnnl::algorithm::eltwise_tanh},
+      {"silu", dnnl::algorithm::eltwise_swish},
+      {"exp", dnnl::algorithm::eltwise_exp},
+      {"log", dnnl::algorithm::eltwise_log},
+      {"mish", dnnl::algorithm::eltwise_mish},
+      {"elu", dnnl::algorithm::eltwise_elu},
       {"gelu", dnnl::algorithm::eltwise_gelu_erf},
       {"gelu_tanh", dnnl::algorithm::eltwise_gelu_tanh}};
   const auto found = algorithms.find(problem.op);

@@ -15,6 +15,8 @@ void vecact_add_peers(const PeerProblem& problem, std::vector<Peer>& peers) {
   const std::string name =
       "SLEEF " + std::to_string(SLEEF_VERSION_MAJOR) + "." + std::to_string(SLEEF_VERSION_MINOR);
   add_with_exp(name, problem, peers, SLEEF_FUNCTION(exp, u10));
+  add_native("tanh", name, problem, peers, SLEEF_FUNCTION(tanh, u35));
+  add_native("log", name, problem, peers, SLEEF_FUNCTION(log, u35));
   add_with_erf(name, problem, peers, SLEEF_FUNCTION(erf, u10));
   add_with_sin(name, problem, peers, SLEEF_FUNCTION(sin, u35));
   add_with_sin(name + " fast", problem, peers, SLEEF_FUNCTION(fastsin, u3500));

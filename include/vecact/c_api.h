@@ -13,9 +13,10 @@
 
 /* NOLINTBEGIN(modernize-*): this header is C. */
 #include <stdint.h>
+#include <vecact/detail/scalar_list.h>
 
 #define VECACT_VERSION_MAJOR 0
-#define VECACT_VERSION_MINOR 1
+#define VECACT_VERSION_MINOR 2
 #define VECACT_VERSION_PATCH 0
 
 #if defined(__GNUC__)
@@ -50,7 +51,10 @@ enum {
   VECACT_ERROR_BACKEND_UNAVAILABLE = 12,
   VECACT_ERROR_BACKEND_VARIABLE = 13, /* VECACT_BACKEND names no CPU backend of this machine. */
   VECACT_ERROR_NOT_DEVICE_MEMORY = 14,
-  VECACT_ERROR_CUDA = 15
+  VECACT_ERROR_CUDA = 15,
+  VECACT_ERROR_BAD_PARAMETER = 16,
+  VECACT_ERROR_UNKNOWN_OPTION = 17,
+  VECACT_ERROR_NO_SCRATCH = 18
 };
 
 /** A sentence that explains a status. It is never null, and lives as long as the library. */
@@ -74,8 +78,8 @@ enum {
   VECACT_BACKEND_CUDA = 5
 };
 
-/** Chooses between the two f32 kernels of an op. The other types have one kernel each. Snake's
- *  bounds stand with Snake. */
+/** Chooses between the two f32 kernels of an op. The other types have one kernel each. The
+ *  manual lists the ops that have bounds of their own. */
 typedef int32_t vecact_accuracy;
 enum {
   VECACT_PRECISE = 0, /* Within 4 ULP. */
@@ -89,6 +93,17 @@ enum {
 
 struct CUstream_st; /* cudaStream_t points to one. */
 
+/** The engine's own threads, lent to a CPU backend. vecact starts none.
+ *
+ * parallel_for calls task(work, i) once for each i in [0, tasks), in any order and on any threads,
+ * and returns when all have finished. `tasks` is at least 2 and at most `threads`. */
+typedef struct vecact_executor {
+  void (*parallel_for)(void* pool, int64_t tasks, void (*task)(void* work, int64_t index),
+                       void* work);
+  void* pool;
+  int64_t threads;
+} vecact_executor;
+
 /** Where and how an op runs. Start from VECACT_CONTEXT_INIT. */
 typedef struct vecact_context {
   uint32_t struct_size; /* Lets later releases add fields. */
@@ -96,10 +111,15 @@ typedef struct vecact_context {
   vecact_accuracy accuracy;
   uint32_t flags;
   struct CUstream_st* stream; /* Null is CUDA's legacy default stream. */
+  vecact_executor executor;   /* With no parallel_for, a call runs on the calling thread. */
+  /** CUDA: device memory of vecact_scratch_bytes, for sums and maxima. It needs no initial
+   *  contents. Calls on one stream may share it. */
+  void* scratch;
+  int64_t scratch_bytes;
 } vecact_context;
 
 #define VECACT_CONTEXT_INIT \
-  { sizeof(vecact_context), VECACT_BACKEND_AUTO, VECACT_PRECISE, 0, 0 }
+  { sizeof(vecact_context), VECACT_BACKEND_AUTO, VECACT_PRECISE, 0, 0, {0, 0, 0}, 0, 0 }
 
 /** Returns the number of backends that can run here, and writes up to `capacity` of them: the CPU's
  *  from slowest to fastest, then CUDA. Looking for a GPU starts the CUDA runtime. */
@@ -119,15 +139,133 @@ VECACT_API vecact_status vecact_resolve_backend(const vecact_context* context,
  *  For a CPU backend it only checks the context. */
 VECACT_API vecact_status vecact_warm_up(const vecact_context* context);
 
-/* ---- vecact_sigmoid, vecact_gelu and the other ops of <vecact/op_list.h> ---- */
+/** The size of the scratch memory that serves every call on this backend; 0 for a CPU's. */
+VECACT_API int64_t vecact_scratch_bytes(vecact_backend backend);
 
-#define VECACT_UNARY_OP(name, Formula)                                                        \
-  VECACT_API vecact_status vecact_##name(vecact_type type, int64_t n, const void* x, void* y, \
-                                         const vecact_context* context);                      \
-  VECACT_API vecact_status vecact_##name##_rows(vecact_type type, int64_t rows, int64_t cols, \
-                                                const void* x, int64_t x_stride, void* y,     \
-                                                int64_t y_stride, const vecact_context* context);
+/* ---- vecact_gelu, vecact_add, vecact_silu_and_mul and the other ops of <vecact/op_list.h> ----
+ *
+ * An op's scalar parameters follow the sizes. They are rounded to float unless `type` is f64.
+ *
+ *   vecact_gelu(type, n, x, y, context)
+ *   vecact_gelu_rows(type, rows, cols, x, x_stride, y, y_stride, context)
+ *   vecact_gelu_biased(type, rows, cols, x, x_stride, bias, y, y_stride, context)
+ *   vecact_clamp(type, n, low, high, x, y, context)
+ *   vecact_add(type, n, a, b, y, context)
+ *   vecact_add_rows(type, rows, cols, a, a_stride, b, b_stride, y, y_stride, context)
+ *   vecact_silu_and_mul(type, n, gate, up, y, context), and _rows likewise
+ *   vecact_silu_and_mul_packed(type, packing, rows, cols, x, x_stride, y, y_stride, context)
+ *
+ * _biased adds `bias`, `cols` elements of `type`, to each row before the op, without rounding the
+ * sum to 16 bits. _packed takes gate and up from rows of 2 * cols elements. */
+
+typedef int32_t vecact_packing;
+enum {
+  VECACT_HALVES = 0,     /* gate[j] = x[j], up[j] = x[cols + j] */
+  VECACT_INTERLEAVED = 1 /* gate[j] = x[2 * j], up[j] = x[2 * j + 1] */
+};
+
+/* clang-format off */
+#define VECACT_UNARY_OP_WITH(name, Formula, scalars)                                         \
+  VECACT_API vecact_status vecact_##name(                                                    \
+      vecact_type type, int64_t n, VECACT_C_SCALARS(scalars) const void* x, void* y,         \
+      const vecact_context* context);                                                        \
+  VECACT_API vecact_status vecact_##name##_rows(                                             \
+      vecact_type type, int64_t rows, int64_t cols, VECACT_C_SCALARS(scalars) const void* x, \
+      int64_t x_stride, void* y, int64_t y_stride, const vecact_context* context);           \
+  VECACT_API vecact_status vecact_##name##_biased(                                           \
+      vecact_type type, int64_t rows, int64_t cols, VECACT_C_SCALARS(scalars) const void* x, \
+      int64_t x_stride, const void* bias, void* y, int64_t y_stride,                         \
+      const vecact_context* context);
+#define VECACT_BINARY_OP(name, Formula, scalars)                                             \
+  VECACT_API vecact_status vecact_##name(                                                    \
+      vecact_type type, int64_t n, VECACT_C_SCALARS(scalars) const void* a, const void* b,   \
+      void* y, const vecact_context* context);                                               \
+  VECACT_API vecact_status vecact_##name##_rows(                                             \
+      vecact_type type, int64_t rows, int64_t cols, VECACT_C_SCALARS(scalars) const void* a, \
+      int64_t a_stride, const void* b, int64_t b_stride, void* y, int64_t y_stride,          \
+      const vecact_context* context);
+#define VECACT_GATED_OP(name, Formula, scalars)                                              \
+  VECACT_BINARY_OP(name, Formula, scalars)                                                   \
+  VECACT_API vecact_status vecact_##name##_packed(                                           \
+      vecact_type type, vecact_packing packing, int64_t rows, int64_t cols,                  \
+      VECACT_C_SCALARS(scalars) const void* x, int64_t x_stride, void* y, int64_t y_stride,  \
+      const vecact_context* context);
+/* clang-format on */
 #include <vecact/op_list.h>
+
+/** vecact_lerp with a t for each element, of `type`. */
+VECACT_API vecact_status vecact_lerp_each(vecact_type type, int64_t n, const void* t, const void* a,
+                                          const void* b, void* y, const vecact_context* context);
+VECACT_API vecact_status vecact_lerp_each_rows(vecact_type type, int64_t rows, int64_t cols,
+                                               const void* t, int64_t t_stride, const void* a,
+                                               int64_t a_stride, const void* b, int64_t b_stride,
+                                               void* y, int64_t y_stride,
+                                               const vecact_context* context);
+
+/* ---- Ops whose output has another type ---- */
+
+/** y = x, exact or rounded once to nearest even. */
+VECACT_API vecact_status vecact_cast(vecact_type x_type, vecact_type y_type, int64_t n,
+                                     const void* x, void* y, const vecact_context* context);
+VECACT_API vecact_status vecact_cast_rows(vecact_type x_type, vecact_type y_type, int64_t rows,
+                                          int64_t cols, const void* x, int64_t x_stride, void* y,
+                                          int64_t y_stride, const vecact_context* context);
+
+/** y = 1 where x is NaN, and 0 elsewhere. */
+VECACT_API vecact_status vecact_isnan(vecact_type type, int64_t n, const void* x, uint8_t* y,
+                                      const vecact_context* context);
+VECACT_API vecact_status vecact_isnan_rows(vecact_type type, int64_t rows, int64_t cols,
+                                           const void* x, int64_t x_stride, uint8_t* y,
+                                           int64_t y_stride, const vecact_context* context);
+
+/* ---- Sums and maxima ----
+ *
+ * The result lives where x lives. `result_type` is `type`, or VECACT_F32 for a 16-bit type. An
+ * empty sum is 0 and an empty maximum is -inf. A NaN gives NaN. The error of a sum is within
+ * 2^-20 * sum(|terms|) at any length; 2^-49 in double.
+ *
+ * On CUDA these need the context's scratch memory. */
+
+VECACT_API vecact_status vecact_sum(vecact_type type, vecact_type result_type, int64_t n,
+                                    const void* x, void* result, const vecact_context* context);
+VECACT_API vecact_status vecact_dot(vecact_type type, vecact_type result_type, int64_t n,
+                                    const void* a, const void* b, void* result,
+                                    const vecact_context* context);
+VECACT_API vecact_status vecact_max(vecact_type type, int64_t n, const void* x, void* result,
+                                    const vecact_context* context);
+
+/** The axis of a matrix that a reduction removes, numbered as NumPy does. */
+typedef int32_t vecact_axis;
+enum {
+  VECACT_EACH_COLUMN = 0, /* `cols` results */
+  VECACT_EACH_ROW = 1     /* `rows` results */
+};
+
+VECACT_API vecact_status vecact_sum_axis(vecact_type type, vecact_type result_type,
+                                         vecact_axis axis, int64_t rows, int64_t cols,
+                                         const void* x, int64_t x_stride, void* results,
+                                         const vecact_context* context);
+VECACT_API vecact_status vecact_max_axis(vecact_type type, vecact_axis axis, int64_t rows,
+                                         int64_t cols, const void* x, int64_t x_stride,
+                                         void* results, const vecact_context* context);
+
+/* ---- Softmax, over one row or each of several ----
+ *
+ * A row with +inf, a NaN, or nothing but -inf gives NaN. No backend needs scratch memory. */
+
+/** y = e^x / sum(e^x). */
+VECACT_API vecact_status vecact_softmax(vecact_type type, int64_t n, const void* x, void* y,
+                                        const vecact_context* context);
+VECACT_API vecact_status vecact_softmax_rows(vecact_type type, int64_t rows, int64_t cols,
+                                             const void* x, int64_t x_stride, void* y,
+                                             int64_t y_stride, const vecact_context* context);
+
+/** y = x - log(sum(e^x)). */
+VECACT_API vecact_status vecact_log_softmax(vecact_type type, int64_t n, const void* x, void* y,
+                                            const vecact_context* context);
+VECACT_API vecact_status vecact_log_softmax_rows(vecact_type type, int64_t rows, int64_t cols,
+                                                 const void* x, int64_t x_stride, void* y,
+                                                 int64_t y_stride, const vecact_context* context);
 
 /* ---- Snake: y = x + g * sin^2(a * x) ----
  *
@@ -143,6 +281,10 @@ VECACT_API vecact_status vecact_snake(vecact_type type, int64_t n, double alpha,
 VECACT_API vecact_status vecact_snake_rows(vecact_type type, int64_t rows, int64_t cols,
                                            double alpha, const void* x, int64_t x_stride, void* y,
                                            int64_t y_stride, const vecact_context* context);
+VECACT_API vecact_status vecact_snake_biased(vecact_type type, int64_t rows, int64_t cols,
+                                             double alpha, const void* x, int64_t x_stride,
+                                             const void* bias, void* y, int64_t y_stride,
+                                             const vecact_context* context);
 
 /** The same with an alpha for each element. */
 VECACT_API vecact_status vecact_snake_each(vecact_type type, int64_t n, const void* alpha,

@@ -39,6 +39,9 @@ enum class Status : vecact_status {
   backend_variable = VECACT_ERROR_BACKEND_VARIABLE,
   not_device_memory = VECACT_ERROR_NOT_DEVICE_MEMORY,
   cuda_error = VECACT_ERROR_CUDA,
+  bad_parameter = VECACT_ERROR_BAD_PARAMETER,
+  unknown_option = VECACT_ERROR_UNKNOWN_OPTION,
+  no_scratch = VECACT_ERROR_NO_SCRATCH,
 };
 
 /// A sentence that explains a status.
@@ -56,21 +59,43 @@ enum class Backend : vecact_backend {
   cuda = VECACT_BACKEND_CUDA,
 };
 
-/// Chooses between the two f32 kernels of an op. The other types have one kernel each. Snake's
-/// bounds stand with Snake, in <vecact/c_api.h>.
+/// Chooses between the two f32 kernels of an op. The other types have one kernel each. The
+/// manual lists the ops that have bounds of their own.
 enum class Accuracy : vecact_accuracy {
   precise = VECACT_PRECISE,  ///< Within 4 ULP.
   fast = VECACT_FAST,        ///< Within 2^-16 * max(1, |y|).
 };
 
-/// Where and how an op runs. Later releases may add members at the end.
-struct Context {
+/// The engine's own threads, lent to a CPU backend. <vecact/openmp.h> makes one from OpenMP.
+using Executor = vecact_executor;
+
+/// Where and how an op runs. Later releases may add members at the end; the tag then changes, so
+/// that code built against two releases never shares an inline function.
+struct [[gnu::abi_tag("v2")]] Context {
   Backend backend = Backend::automatic;
   Accuracy accuracy = Accuracy::precise;
   /// A cudaStream_t. Null is CUDA's legacy default stream.
   CUstream_st* stream = nullptr;
   /// CUDA: do not ask the driver whether an array is in pageable host memory.
   bool skip_pointer_check = false;
+  /// With no parallel_for, a call runs on the calling thread.
+  Executor executor = {};
+  /// CUDA: device memory of scratch_bytes(Backend::cuda), for sums and maxima. It needs no initial
+  /// contents. Calls on one stream may share it.
+  void* scratch = nullptr;
+  std::int64_t scratch_bytes = 0;
+};
+
+/// How one tensor holds both inputs of a gated op.
+enum class Packing : vecact_packing {
+  halves = VECACT_HALVES,            ///< gate[j] = x[j], up[j] = x[cols + j]
+  interleaved = VECACT_INTERLEAVED,  ///< gate[j] = x[2 * j], up[j] = x[2 * j + 1]
+};
+
+/// The axis of a matrix that a reduction removes, numbered as NumPy does.
+enum class Axis : vecact_axis {
+  each_column = VECACT_EACH_COLUMN,  ///< `cols` results
+  each_row = VECACT_EACH_ROW,        ///< `rows` results
 };
 
 namespace detail {
@@ -98,10 +123,14 @@ template <>
 struct Element<__nv_bfloat16> : Element<bf16> {};
 
 inline vecact_context to_c(const Context& context) noexcept {
-  return {sizeof(vecact_context), static_cast<vecact_backend>(context.backend),
+  return {sizeof(vecact_context),
+          static_cast<vecact_backend>(context.backend),
           static_cast<vecact_accuracy>(context.accuracy),
           context.skip_pointer_check ? std::uint32_t{VECACT_SKIP_POINTER_CHECK} : 0U,
-          context.stream};
+          context.stream,
+          context.executor,
+          context.scratch,
+          context.scratch_bytes};
 }
 
 /// Calls a C function that takes the context last.

@@ -68,23 +68,205 @@ inline Status warm_up(const Context& context = {}) noexcept {
   return detail::call(vecact_warm_up, context);
 }
 
-// ---- vec_sigmoid, vec_gelu and the other ops of <vecact/op_list.h> ----
-//
-//   Status vec_gelu(n, x, y, context = {});
-//   Status vec_gelu(rows, cols, x, x_stride, y, y_stride, context = {});
+/// The size of the scratch memory that serves every call on this backend; 0 for a CPU's.
+inline std::int64_t scratch_bytes(Backend backend) noexcept {
+  return vecact_scratch_bytes(static_cast<vecact_backend>(backend));
+}
 
-#define VECACT_UNARY_OP(name, Formula)                                                             \
-  template <class T>                                                                               \
-  Status vec_##name(std::int64_t n, const T* x, T* y, const Context& context = {}) noexcept {      \
-    return detail::call(vecact_##name, context, detail::Element<T>::kType, n, x, y);               \
-  }                                                                                                \
-  template <class T>                                                                               \
-  Status vec_##name(std::int64_t rows, std::int64_t cols, const T* x, std::int64_t x_stride, T* y, \
-                    std::int64_t y_stride, const Context& context = {}) noexcept {                 \
-    return detail::call(vecact_##name##_rows, context, detail::Element<T>::kType, rows, cols, x,   \
-                        x_stride, y, y_stride);                                                    \
+// ---- vec_gelu, vec_add, vec_silu_and_mul and the other ops of <vecact/op_list.h> ----
+//
+// An op's scalar parameters follow the sizes. Every form takes an optional context last.
+//
+//   vec_gelu(n, x, y)
+//   vec_gelu(rows, cols, x, x_stride, y, y_stride)
+//   vec_gelu(rows, cols, x, x_stride, bias, y, y_stride)           gelu(x + bias[col])
+//   vec_clamp(n, low, high, x, y)
+//   vec_add(n, a, b, y)
+//   vec_add(rows, cols, a, a_stride, b, b_stride, y, y_stride)
+//   vec_silu_and_mul(n, gate, up, y), and on rows likewise
+//   vec_silu_and_mul(packing, rows, cols, x, y)                    [rows, 2 * cols] to [rows, cols]
+//   vec_silu_and_mul(packing, rows, cols, x, x_stride, y, y_stride)
+
+// clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
+#define VECACT_AS_PARAMETER(name) Parameter<T> name,
+#define VECACT_AS_WIDENED(name) static_cast<double>(name),
+#define VECACT_SCALARS(scalars) VECACT_EACH_SCALAR(VECACT_AS_PARAMETER, scalars)
+#define VECACT_WIDENED(scalars) VECACT_EACH_SCALAR(VECACT_AS_WIDENED, scalars)
+
+#define VECACT_UNARY_OP_WITH(name, Formula, scalars)                                              \
+  template <class T>                                                                              \
+  Status vec_##name(std::int64_t n, VECACT_SCALARS(scalars) const T* x, T* y,                     \
+                    const Context& context = {}) noexcept {                                       \
+    return detail::call(vecact_##name, context, detail::Element<T>::kType, n,                     \
+                        VECACT_WIDENED(scalars) x, y);                                            \
+  }                                                                                               \
+  template <class T>                                                                              \
+  Status vec_##name(std::int64_t rows, std::int64_t cols, VECACT_SCALARS(scalars) const T* x,     \
+                    std::int64_t x_stride, T* y, std::int64_t y_stride,                           \
+                    const Context& context = {}) noexcept {                                       \
+    return detail::call(vecact_##name##_rows, context, detail::Element<T>::kType, rows, cols,     \
+                        VECACT_WIDENED(scalars) x, x_stride, y, y_stride);                        \
+  }                                                                                               \
+  template <class T>                                                                              \
+  Status vec_##name(std::int64_t rows, std::int64_t cols, VECACT_SCALARS(scalars) const T* x,     \
+                    std::int64_t x_stride, const T* bias, T* y, std::int64_t y_stride,            \
+                    const Context& context = {}) noexcept {                                       \
+    return detail::call(vecact_##name##_biased, context, detail::Element<T>::kType, rows, cols,   \
+                        VECACT_WIDENED(scalars) x, x_stride, bias, y, y_stride);                  \
   }
-#include <vecact/op_list.h>  // NOLINT(bugprone-macro-parentheses): T is a type.
+#define VECACT_BINARY_OP(name, Formula, scalars)                                                  \
+  template <class T>                                                                              \
+  Status vec_##name(std::int64_t n, VECACT_SCALARS(scalars) const T* a, const T* b, T* y,         \
+                    const Context& context = {}) noexcept {                                       \
+    return detail::call(vecact_##name, context, detail::Element<T>::kType, n,                     \
+                        VECACT_WIDENED(scalars) a, b, y);                                         \
+  }                                                                                               \
+  template <class T>                                                                              \
+  Status vec_##name(std::int64_t rows, std::int64_t cols, VECACT_SCALARS(scalars) const T* a,     \
+                    std::int64_t a_stride, const T* b, std::int64_t b_stride, T* y,               \
+                    std::int64_t y_stride, const Context& context = {}) noexcept {                \
+    return detail::call(vecact_##name##_rows, context, detail::Element<T>::kType, rows, cols,     \
+                        VECACT_WIDENED(scalars) a, a_stride, b, b_stride, y, y_stride);           \
+  }
+#define VECACT_GATED_OP(name, Formula, scalars)                                                   \
+  VECACT_BINARY_OP(name, Formula, scalars)                                                        \
+  template <class T>                                                                              \
+  Status vec_##name(Packing packing, std::int64_t rows, std::int64_t cols,                        \
+                    VECACT_SCALARS(scalars) const T* x, std::int64_t x_stride, T* y,              \
+                    std::int64_t y_stride, const Context& context = {}) noexcept {                \
+    return detail::call(vecact_##name##_packed, context, detail::Element<T>::kType,               \
+                        static_cast<vecact_packing>(packing), rows, cols,                         \
+                        VECACT_WIDENED(scalars) x, x_stride, y, y_stride);                        \
+  }                                                                                               \
+  template <class T>                                                                              \
+  Status vec_##name(Packing packing, std::int64_t rows, std::int64_t cols,                        \
+                    VECACT_SCALARS(scalars) const T* x, T* y,                                     \
+                    const Context& context = {}) noexcept {                                       \
+    /* Unsigned, so that a size that overflows reaches the check. */                              \
+    const auto x_stride = static_cast<std::int64_t>(2 * static_cast<std::uint64_t>(cols));        \
+    return vec_##name(packing, rows, cols, VECACT_SCALAR_NAMES(scalars) x, x_stride, y, cols,     \
+                      context);                                                                   \
+  }
+#include <vecact/op_list.h>
+// NOLINTEND(bugprone-macro-parentheses)
+// clang-format on
+
+#undef VECACT_AS_PARAMETER
+#undef VECACT_AS_WIDENED
+#undef VECACT_SCALARS
+#undef VECACT_WIDENED
+
+/// vec_lerp with a t for each element.
+template <class T>
+Status vec_lerp(std::int64_t n, const T* t, const T* a, const T* b, T* y,
+                const Context& context = {}) noexcept {
+  return detail::call(vecact_lerp_each, context, detail::Element<T>::kType, n, t, a, b, y);
+}
+
+template <class T>
+Status vec_lerp(std::int64_t rows, std::int64_t cols, const T* t, std::int64_t t_stride, const T* a,
+                std::int64_t a_stride, const T* b, std::int64_t b_stride, T* y,
+                std::int64_t y_stride, const Context& context = {}) noexcept {
+  return detail::call(vecact_lerp_each_rows, context, detail::Element<T>::kType, rows, cols, t,
+                      t_stride, a, a_stride, b, b_stride, y, y_stride);
+}
+
+// ---- Ops whose output has another type ----
+
+/// y = x, exact or rounded once to nearest even.
+template <class X, class Y>
+Status vec_cast(std::int64_t n, const X* x, Y* y, const Context& context = {}) noexcept {
+  return detail::call(vecact_cast, context, detail::Element<X>::kType, detail::Element<Y>::kType, n,
+                      x, y);
+}
+
+template <class X, class Y>
+Status vec_cast(std::int64_t rows, std::int64_t cols, const X* x, std::int64_t x_stride, Y* y,
+                std::int64_t y_stride, const Context& context = {}) noexcept {
+  return detail::call(vecact_cast_rows, context, detail::Element<X>::kType,
+                      detail::Element<Y>::kType, rows, cols, x, x_stride, y, y_stride);
+}
+
+/// y = 1 where x is NaN, and 0 elsewhere.
+template <class T>
+Status vec_isnan(std::int64_t n, const T* x, std::uint8_t* y,
+                 const Context& context = {}) noexcept {
+  return detail::call(vecact_isnan, context, detail::Element<T>::kType, n, x, y);
+}
+
+template <class T>
+Status vec_isnan(std::int64_t rows, std::int64_t cols, const T* x, std::int64_t x_stride,
+                 std::uint8_t* y, std::int64_t y_stride, const Context& context = {}) noexcept {
+  return detail::call(vecact_isnan_rows, context, detail::Element<T>::kType, rows, cols, x,
+                      x_stride, y, y_stride);
+}
+
+// ---- Sums and maxima ----
+//
+// The result lives where x lives. R is T, or float for a 16-bit T. On CUDA these need the
+// context's scratch memory.
+
+template <class T, class R>
+Status vec_sum(std::int64_t n, const T* x, R* result, const Context& context = {}) noexcept {
+  return detail::call(vecact_sum, context, detail::Element<T>::kType, detail::Element<R>::kType, n,
+                      x, result);
+}
+
+template <class T, class R>
+Status vec_sum(Axis axis, std::int64_t rows, std::int64_t cols, const T* x, std::int64_t x_stride,
+               R* results, const Context& context = {}) noexcept {
+  return detail::call(vecact_sum_axis, context, detail::Element<T>::kType,
+                      detail::Element<R>::kType, static_cast<vecact_axis>(axis), rows, cols, x,
+                      x_stride, results);
+}
+
+template <class T, class R>
+Status vec_dot(std::int64_t n, const T* a, const T* b, R* result,
+               const Context& context = {}) noexcept {
+  return detail::call(vecact_dot, context, detail::Element<T>::kType, detail::Element<R>::kType, n,
+                      a, b, result);
+}
+
+template <class T>
+Status vec_max(std::int64_t n, const T* x, T* result, const Context& context = {}) noexcept {
+  return detail::call(vecact_max, context, detail::Element<T>::kType, n, x, result);
+}
+
+template <class T>
+Status vec_max(Axis axis, std::int64_t rows, std::int64_t cols, const T* x, std::int64_t x_stride,
+               T* results, const Context& context = {}) noexcept {
+  return detail::call(vecact_max_axis, context, detail::Element<T>::kType,
+                      static_cast<vecact_axis>(axis), rows, cols, x, x_stride, results);
+}
+
+// ---- Softmax, over one row or each of several ----
+
+/// y = e^x / sum(e^x).
+template <class T>
+Status vec_softmax(std::int64_t n, const T* x, T* y, const Context& context = {}) noexcept {
+  return detail::call(vecact_softmax, context, detail::Element<T>::kType, n, x, y);
+}
+
+template <class T>
+Status vec_softmax(std::int64_t rows, std::int64_t cols, const T* x, std::int64_t x_stride, T* y,
+                   std::int64_t y_stride, const Context& context = {}) noexcept {
+  return detail::call(vecact_softmax_rows, context, detail::Element<T>::kType, rows, cols, x,
+                      x_stride, y, y_stride);
+}
+
+/// y = x - log(sum(e^x)).
+template <class T>
+Status vec_log_softmax(std::int64_t n, const T* x, T* y, const Context& context = {}) noexcept {
+  return detail::call(vecact_log_softmax, context, detail::Element<T>::kType, n, x, y);
+}
+
+template <class T>
+Status vec_log_softmax(std::int64_t rows, std::int64_t cols, const T* x, std::int64_t x_stride,
+                       T* y, std::int64_t y_stride, const Context& context = {}) noexcept {
+  return detail::call(vecact_log_softmax_rows, context, detail::Element<T>::kType, rows, cols, x,
+                      x_stride, y, y_stride);
+}
 
 // ---- Snake: y = x + g * sin^2(a * x) ----
 
@@ -102,6 +284,14 @@ Status vec_snake(std::int64_t rows, std::int64_t cols, Parameter<T> alpha, const
                  const Context& context = {}) noexcept {
   return detail::call(vecact_snake_rows, context, detail::Element<T>::kType, rows, cols,
                       static_cast<double>(alpha), x, x_stride, y, y_stride);
+}
+
+template <class T>
+Status vec_snake(std::int64_t rows, std::int64_t cols, Parameter<T> alpha, const T* x,
+                 std::int64_t x_stride, const T* bias, T* y, std::int64_t y_stride,
+                 const Context& context = {}) noexcept {
+  return detail::call(vecact_snake_biased, context, detail::Element<T>::kType, rows, cols,
+                      static_cast<double>(alpha), x, x_stride, bias, y, y_stride);
 }
 
 /// The same with an alpha for each element. P is deduced so that a literal 0 stays a number.

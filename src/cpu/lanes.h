@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 
 HWY_BEFORE_NAMESPACE();
@@ -24,11 +25,14 @@ struct Lanes {
   static constexpr std::size_t kLanes = kParts * kPartLanes;
   static constexpr bool kHasExp2 = false;
   static constexpr bool kHasLookup = HWY_TARGET == HWY_AVX3 && std::is_same_v<T, float>;
+  static constexpr bool kHasScale = HWY_TARGET == HWY_AVX3;
 
   HWY_INLINE Lanes() {}  // NOLINT(modernize-use-equals-default): that would lose the target.
   HWY_INLINE explicit Lanes(T value) {
     for (auto& each : part) each = hn::Set(Tag(), value);
   }
+
+  [[nodiscard]] HWY_INLINE T first() const { return hn::GetLane(part[0]); }
 
   hn::Vec<Tag> part[kParts];  // NOLINT(modernize-avoid-c-arrays): std::array lacks the target.
 };
@@ -122,6 +126,71 @@ HWY_INLINE R finite_or_zero(R x) {
   return hn::IfThenElseZero(hn::IsFinite(x), x);
 }
 
+template <class R>
+HWY_INLINE R select_less(R a, R b, R x, R y) {
+  return hn::IfThenElse(hn::Lt(a, b), x, y);
+}
+
+template <class R>
+HWY_INLINE R select_nan(R a, R x, R y) {
+  return hn::IfThenElse(hn::IsNaN(a), x, y);
+}
+
+#if HWY_TARGET == HWY_AVX3
+inline constexpr int kDownward = _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC;
+
+// The mask of scale_or_zero spares a subnormal result, which takes a hundred cycles.
+#define VECACT_SCALE_OPERATIONS(Lane, suffix)                                                  \
+  HWY_INLINE hn::Vec512<Lane> above_floor(hn::Vec512<Lane> x) {                                \
+    return {_mm512_reduce_##suffix(x.raw, kDownward)};                                         \
+  }                                                                                            \
+  HWY_INLINE hn::Vec512<Lane> scale_or_zero(hn::Vec512<Lane> x, hn::Vec512<Lane> n) {          \
+    const auto least = _mm512_set1_##suffix(0.5F - detail::Format<Lane>::kBias);               \
+    const auto is_kept = _mm512_cmp_##suffix##_mask(n.raw, least, _CMP_NLE_UQ);                \
+    return {_mm512_maskz_scalef_##suffix(is_kept, x.raw, n.raw)};                              \
+  }                                                                                            \
+  HWY_INLINE hn::Vec512<Lane> fraction_near(hn::Vec512<Lane> x) {                              \
+    hn::Vec512<Lane> fraction; /* Cleared first, as in clamped_abs. */                         \
+    __asm__("vxorps %x0, %x0, %x0; vgetmant" #suffix " %2, %1, %0"                             \
+            : "=&v"(fraction.raw)                                                              \
+            : "v"(x.raw), "i"(_MM_MANT_SIGN_nan << 2 | _MM_MANT_NORM_p75_1p5));                \
+    return fraction;                                                                           \
+  }                                                                                            \
+  HWY_INLINE hn::Vec512<Lane> floor_log2(hn::Vec512<Lane> x) {                                 \
+    return {_mm512_maskz_getexp_##suffix(static_cast<decltype(hn::Lt(x, x).raw)>(-1), x.raw)}; \
+  }
+VECACT_SCALE_OPERATIONS(float, ps)
+VECACT_SCALE_OPERATIONS(double, pd)
+#undef VECACT_SCALE_OPERATIONS
+
+template <class R>
+HWY_INLINE R exponent_near(R x) {
+  return hn::Sub(floor_log2(x), floor_log2(fraction_near(x)));
+}
+#else
+/// The bits of x / 0.75, near enough: above its fraction field stands the exponent, with no bias.
+template <class R>
+HWY_INLINE auto bits_past_three_quarters(R x) {
+  const hn::RebindToSigned<hn::DFromV<R>> bits;
+  return hn::Sub(hn::BitCast(bits, x), hn::BitCast(bits, hn::Set(hn::DFromV<R>(), 0.75)));
+}
+
+template <class R>
+HWY_INLINE R exponent_near(R x) {
+  constexpr int kShift = detail::Format<hn::TFromV<R>>::kFractionBits;
+  return hn::ConvertTo(hn::DFromV<R>(), hn::ShiftRight<kShift>(bits_past_three_quarters(x)));
+}
+
+template <class R>
+HWY_INLINE R fraction_near(R x) {
+  const hn::DFromV<R> tag;
+  const hn::RebindToSigned<decltype(tag)> bits;
+  const auto field = hn::Set(bits, hwy::MantissaMask<hn::TFromV<R>>());
+  return hn::BitCast(tag, hn::Add(hn::And(bits_past_three_quarters(x), field),
+                                  hn::BitCast(bits, hn::Set(tag, 0.75))));
+}
+#endif
+
 }  // namespace single
 
 // Defines `name` on Lanes as `operation` on each part.
@@ -139,6 +208,8 @@ VECACT_EACH_PART(sub, hn::Sub)
 VECACT_EACH_PART(mul, hn::Mul)
 VECACT_EACH_PART(divide, hn::Div)
 VECACT_EACH_PART(abs, hn::Abs)
+VECACT_EACH_PART(negate, hn::Neg)
+VECACT_EACH_PART(with_sign_of, hn::CopySignToAbs)
 VECACT_EACH_PART(mul_add, single::mul_add)
 VECACT_EACH_PART(mul_sub, single::mul_sub)
 VECACT_EACH_PART(neg_mul_add, single::neg_mul_add)
@@ -149,8 +220,31 @@ VECACT_EACH_PART(clamped_abs, single::clamped_abs)
 VECACT_EACH_PART(finite_or_zero, single::finite_or_zero)
 VECACT_EACH_PART(reciprocal, single::reciprocal)
 VECACT_EACH_PART(shift_into_exponent, single::shift_into_exponent)
+VECACT_EACH_PART(select_less, single::select_less)
+VECACT_EACH_PART(select_nan, single::select_nan)
+VECACT_EACH_PART(exponent_near, single::exponent_near)
+VECACT_EACH_PART(fraction_near, single::fraction_near)
+
+#if HWY_TARGET == HWY_SCALAR
+HWY_INLINE Lanes<float> exact_mul_add(Lanes<float> a, Lanes<float> b, Lanes<float> c) {
+  return Lanes<float>(std::fma(a.part[0].raw, b.part[0].raw, c.part[0].raw));
+}
+#endif
 
 #if HWY_TARGET == HWY_AVX3
+VECACT_EACH_PART(above_floor, single::above_floor)
+VECACT_EACH_PART(scale_or_zero, single::scale_or_zero)
+
+template <std::size_t kParts>
+HWY_INLINE Lanes<float, kParts> eighth_of_binade(Lanes<float, kParts> x) {
+  constexpr int kFirst = detail::Format<float>::kFractionBits - 3;
+  const hn::ScalableTag<std::uint32_t> bits;
+  for (auto& each : x.part) {
+    each = hn::BitCast(Lanes<float>::Tag(), hn::ShiftRight<kFirst>(hn::BitCast(bits, each)));
+  }
+  return x;
+}
+
 template <std::size_t kParts>
 HWY_INLINE Lanes<float, kParts> lookup(const std::array<float, 32>& table,
                                        const Lanes<float, kParts>& index) {
@@ -175,6 +269,11 @@ VECACT_OPERATOR(-, sub)
 VECACT_OPERATOR(*, mul)
 VECACT_OPERATOR(/, divide)
 #undef VECACT_OPERATOR
+
+template <class T, std::size_t kParts>
+HWY_INLINE Lanes<T, kParts> operator-(const Lanes<T, kParts>& x) {
+  return negate(x);
+}
 
 }  // namespace vecact::VECACT_TARGET
 HWY_AFTER_NAMESPACE();

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 HWY_BEFORE_NAMESPACE();
 namespace vecact::VECACT_TARGET {
@@ -17,96 +18,93 @@ namespace vecact::VECACT_TARGET {
 /// Registers per step of a main loop.
 inline constexpr std::int64_t kInterleave = 4;
 
-/// Below this many elements, setting up the main loops costs more than they save.
-inline constexpr std::int64_t kTinyCall = 64;
-
 /// Rows below this length are faster in bands.
 inline constexpr std::int64_t kShortRow = 256;
 
 /// From this length on, a row repays the extra step that aligns its stores.
 inline constexpr std::int64_t kLongRow = 512;
 
-/// An output of this size would be out of the cache before anything reads it.
-inline constexpr std::int64_t kStreamingBytes = std::int64_t{16} << 20;
+/// The tile of a main loop over these operands.
+template <class Lane, class... Operands>
+using Step =
+    Tile<Lane, kInterleave, (Operands::kTakesPairs && ...) ? Parts::in_pairs : Parts::along_a_row>;
 
-/// Streaming saves reading the output's old contents. In place, they are read anyway.
-template <class T>
-HWY_INLINE Stores choose_stores(const MapArgs& call) {
-  const std::int64_t bytes = call.shape.rows * call.shape.cols * std::int64_t{sizeof(T)};
-  const bool pays = bytes >= kStreamingBytes && call.x.data != call.y.data;
-  return single::kIsX86 && pays ? Stores::streamed : Stores::cached;
-}
-
-template <Stores kStores = Stores::cached, class Formula, class Tile, class T, class... Inputs>
-HWY_INLINE void map_tile(Formula formula, Tile tile, Sink<T> y, Inputs... inputs) {
-  y.template store<kStores>(tile, formula(inputs.load(tile)...));
+template <class Formula, class Tile, class Sink, class... Inputs>
+HWY_INLINE void map_tile(Formula formula, Tile tile, Sink y, Inputs... inputs) {
+  y.store(tile, formula(inputs.load(tile)...));
 }
 
 /// Columns [col, end) of a row, one register at a time.
-template <class Formula, class T, class... Inputs>
+template <class Formula, class Sink, class... Inputs>
 HWY_INLINE void map_stretch(Formula formula, std::int64_t row, std::int64_t col, std::int64_t end,
-                            Sink<T> y, Inputs... inputs) {
-  constexpr std::int64_t kLanes = Lanes<Parameter<T>>::kLanes;
-  for (; col <= end - kLanes; col += kLanes) {
-    map_tile(formula, Tile<1, Parts::along_a_row>{row, col}, y, inputs...);
-  }
-  if (const auto left = static_cast<std::size_t>(end - col); left != 0) {
-    map_tile(formula, Tile<1, Parts::along_a_row, Fill::partial>{row, col, left}, y, inputs...);
+                            Sink y, Inputs... inputs) {
+  using Lane = typename Sink::Lane;
+  for (; col < end; col += std::int64_t{Lanes<Lane>::kLanes}) {
+    map_tile(formula, edge_at<Lane>(row, col, end), y, inputs...);
   }
 }
 
-/// Streams what it can of a row from `col`, which starts a cache line, and returns where it
-/// stopped.
+/// Columns [col, end) of a row, which are a whole number of steps. Streaming needs `col` to start a
+/// cache line.
 ///
-/// A core's prefetcher runs only a little ahead within each page, so several pages advance together
-/// while the next several are requested. One page at a time takes 1.4 times as long.
-template <class Formula, class T, class... Inputs>
-HWY_INLINE std::int64_t stream_row(Formula formula, std::int64_t row, std::int64_t col,
-                                   std::int64_t cols, Sink<T> y, Inputs... inputs) {
-  constexpr std::int64_t kStep = Lanes<Parameter<T>, kInterleave>::kLanes;
-  constexpr std::int64_t kPage = 4096 / sizeof(T);
+/// A core's prefetcher runs only a little ahead within each page, so when streaming, several pages
+/// advance together while the next several are requested. One page at a time takes 1.4 times as
+/// long. Otherwise the innermost loop does everything, so that one copy of the formula serves both.
+template <class Formula, class Sink, class... Inputs>
+HWY_INLINE void map_steps(Formula formula, std::int64_t row, std::int64_t col, std::int64_t end,
+                          bool streams, Sink y, Inputs... inputs) {
+  using Tile = Step<typename Sink::Lane, Sink, Inputs...>;
+  constexpr std::int64_t kStep = Tile::Vector::kLanes;
+  constexpr std::int64_t kPage = 4096 / sizeof(typename Sink::Element);
   constexpr std::int64_t kGroup = 4 * kPage;
-  while (col <= cols - kStep) {
-    const std::int64_t end = col + std::min((cols - col) / kStep * kStep, kGroup);
-    for (std::int64_t start = col; start < std::min(col + kPage, end); start += kStep) {
-      for (std::int64_t first = start; first < end; first += kPage) {
-        const Tile<kInterleave, Parts::along_a_row> tile = {row, first};
-        (inputs.prefetch(tile, kGroup), ...);
-        map_tile<Stores::streamed>(formula, tile, y, inputs...);
+  const std::int64_t jump = streams ? kPage : kStep;
+  while (col < end) {
+    const std::int64_t group_end = streams ? std::min(col + kGroup, end) : end;
+    for (const std::int64_t last = std::min(col + jump, group_end); col < last; col += kStep) {
+      for (Tile tile = {row, col}; tile.col < group_end; tile.col += jump) {
+        const auto result = formula(inputs.load(tile)...);
+        if (HWY_UNLIKELY(streams)) {
+          (inputs.prefetch(tile, kGroup), ...);
+          y.template store<Stores::streamed>(tile, result);
+        } else {
+          y.store(tile, result);
+        }
       }
     }
-    col = end;
+    col = group_end;
   }
-  return col;
-}
-
-/// Row after row, in memory order.
-template <class Formula, class T, class... Inputs>
-HWY_NOINLINE void map_rows(Formula formula, Shape shape, Stores stores, Sink<T> y,
-                           Inputs... inputs) {
-  constexpr std::int64_t kStep = Lanes<Parameter<T>, kInterleave>::kLanes;
-  for (std::int64_t row = 0; row < shape.rows; ++row) {
-    std::int64_t col = 0;
-    if (shape.cols >= kLongRow) {
-      col = y.first_aligned_col(row);
-      map_stretch(formula, row, 0, col, y, inputs...);
-      if (single::kIsX86 && stores == Stores::streamed) {
-        col = stream_row(formula, row, col, shape.cols, y, inputs...);
-      }
-    }
-    for (; col <= shape.cols - kStep; col += kStep) {
-      map_tile(formula, Tile<kInterleave, Parts::along_a_row>{row, col}, y, inputs...);
-    }
-    map_stretch(formula, row, col, shape.cols, y, inputs...);
-  }
-  if (stores == Stores::streamed) hwy::FlushStream();
 }
 
 /// Row after row with the least code, for cases too rare to deserve more.
-template <class Formula, class T, class... Inputs>
-HWY_NOINLINE void map_plainly(Formula formula, Shape shape, Sink<T> y, Inputs... inputs) {
+template <class Formula, class Sink, class... Inputs>
+HWY_NOINLINE void map_plainly(Formula formula, Shape shape, Sink y, Inputs... inputs) {
   for (std::int64_t row = 0; row < shape.rows; ++row) {
     map_stretch(formula, row, 0, shape.cols, y, inputs...);
+  }
+}
+
+/// Row after row, in memory order.
+template <class Formula, class Sink, class... Inputs>
+HWY_NOINLINE void map_rows(Formula formula, Shape shape, [[maybe_unused]] bool is_past_caches,
+                           Sink y, Inputs... inputs) {
+  if constexpr (HWY_TARGET == HWY_SCALAR) {
+    map_plainly(formula, shape, y, inputs...);
+  } else {
+    constexpr std::int64_t kStep = Lanes<typename Sink::Lane, kInterleave>::kLanes;
+    const std::int64_t cols = shape.cols;
+    const bool streams = Sink::kCanStream && is_past_caches && cols >= kLongRow;
+    for (std::int64_t row = 0; row < shape.rows; ++row) {
+      // Twice through, for the head and for the tail, which then share their code.
+      std::int64_t col = 0;
+      std::int64_t stop = cols >= kLongRow ? y.first_aligned_col(row) : cols < kStep ? cols : 0;
+      for (;; stop = cols) {
+        map_stretch(formula, row, col, stop, y, inputs...);
+        if (stop == cols) break;
+        col = cols - (cols - stop) % kStep;
+        map_steps(formula, row, stop, col, streams, y, inputs...);
+      }
+    }
+    if (streams) hwy::FlushStream();
   }
 }
 
@@ -114,9 +112,10 @@ HWY_NOINLINE void map_plainly(Formula formula, Shape shape, Sink<T> y, Inputs...
 /// loop, tails included.
 ///
 /// Returns the number of rows done, which leaves fewer than kInterleave.
-template <class Formula, class T, class... Inputs>
-HWY_NOINLINE std::int64_t map_bands(Formula formula, Shape shape, Sink<T> y, Inputs... inputs) {
-  constexpr std::int64_t kLanes = Lanes<Parameter<T>>::kLanes;
+template <class Formula, class Sink, class... Inputs>
+HWY_NOINLINE std::int64_t map_bands(Formula formula, Shape shape, Sink y, Inputs... inputs) {
+  using Lane = typename Sink::Lane;
+  constexpr std::int64_t kLanes = Lanes<Lane>::kLanes;
   constexpr std::int64_t kBandElements = 1280;
   const std::int64_t rows = shape.rows / kInterleave * kInterleave;
   const std::int64_t band =
@@ -127,27 +126,25 @@ HWY_NOINLINE std::int64_t map_bands(Formula formula, Shape shape, Sink<T> y, Inp
     const std::int64_t bottom = std::min(rows, top + band);
     for (std::int64_t col = 0; col < whole_cols; col += kLanes) {
       for (std::int64_t row = top; row < bottom; row += kInterleave) {
-        map_tile(formula, Tile<kInterleave, Parts::down_a_column>{row, col}, y, inputs...);
+        map_tile(formula, Tile<Lane, kInterleave, Parts::down_a_column>{row, col}, y, inputs...);
       }
     }
     for (std::int64_t row = top; left != 0 && row < bottom; row += kInterleave) {
-      const Tile<kInterleave, Parts::down_a_column, Fill::partial> tile = {row, whole_cols, left};
+      const Tile<Lane, kInterleave, Parts::down_a_column, Fill::partial> tile = {row, whole_cols,
+                                                                                 left};
       map_tile(formula, tile, y, inputs...);
     }
   }
   return rows;
 }
 
-/// A whole call: y = formula(x, parameters...).
-template <class T, class Formula, class... Parameters>
-HWY_INLINE vecact_status map(Formula formula, const MapArgs& call, Parameters... parameters) {
-  const Sink<T> y(call.y);
-  const Source<T> x(call.x);
-  if (call.shape.rows == 1 && call.shape.cols < kTinyCall) {
-    map_stretch(formula, 0, 0, call.shape.cols, y, x, parameters...);
-  } else {
-    map_rows(formula, call.shape, choose_stores<T>(call), y, x, parameters...);
-  }
+/// A whole call: y = formula(inputs..., scalars...), with the call's scalars that kIndex lists.
+template <class Sink, class Formula, std::size_t... kIndex, class... Inputs>
+HWY_INLINE vecact_status map(Formula formula, const Args& args,
+                             std::index_sequence<kIndex...> /*scalars*/, Inputs... inputs) {
+  using Lane = typename Sink::Lane;
+  map_rows(formula, args.shape, args.is_past_caches, Sink(args.y), inputs...,
+           Constant<Lane>(static_cast<Lane>(args.scalars[kIndex]))...);
   return VECACT_OK;
 }
 

@@ -1,10 +1,10 @@
-// How elements move between memory and lanes. 16-bit types widen to float and narrow with one
-// rounding to nearest even.
+// The inputs and the output of a loop, and the tiles in which it visits them.
 #ifndef VECACT_SRC_CPU_OPERANDS_H_
 #define VECACT_SRC_CPU_OPERANDS_H_
 
-#include "cpu/lanes.h"
+#include "cpu/elements.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -12,103 +12,196 @@
 HWY_BEFORE_NAMESPACE();
 namespace vecact::VECACT_TARGET {
 
-/// Highway's spelling of an element type.
-template <class T>
-using Stored = std::conditional_t<std::is_same_v<T, f16>, hwy::float16_t,
-                                  std::conditional_t<std::is_same_v<T, bf16>, hwy::bfloat16_t, T>>;
-
-/// As many stored elements as one register has lanes.
-template <class T>
-using StoredTag = hn::Rebind<Stored<T>, typename Lanes<Parameter<T>>::Tag>;
-
 inline constexpr std::size_t kCacheLine = 64;
 
-enum class Parts { along_a_row, down_a_column };
+/// `in_pairs` is along a row too, but of two parts one has the even elements and one the odd. That
+/// is the cheapest way to handle bf16, and needs kTakesPairs of every operand.
+enum class Parts { along_a_row, in_pairs, down_a_column };
 enum class Fill { whole, partial };
 
 /// The elements that one step of a loop handles: kCount registers' worth, from (row, col) on.
-template <std::size_t kCount, Parts kParts, Fill kFill = Fill::whole>
+template <class L, std::size_t kCount, Parts kOrder = Parts::along_a_row, Fill kFill = Fill::whole>
 struct Tile {
+  using Lane = L;
+  using Vector = Lanes<Lane, kCount>;
   static constexpr std::size_t kSize = kCount;
+  static constexpr bool kIsInPairs = kOrder == Parts::in_pairs;
   static constexpr bool kIsPartial = kFill == Fill::partial;
 
   [[nodiscard]] HWY_INLINE std::int64_t row_of(std::size_t part) const {
-    return kParts == Parts::down_a_column ? row + static_cast<std::int64_t>(part) : row;
+    return kOrder == Parts::down_a_column ? row + static_cast<std::int64_t>(part) : row;
   }
 
-  template <class T>
-  [[nodiscard]] HWY_INLINE std::int64_t offset_of(std::size_t part, std::int64_t stride) const {
-    constexpr std::int64_t kGap = kParts == Parts::along_a_row ? Lanes<Parameter<T>>::kLanes : 0;
-    return row_of(part) * stride + col + static_cast<std::int64_t>(part) * kGap;
+  [[nodiscard]] HWY_INLINE std::int64_t col_of(std::size_t part) const {
+    constexpr std::int64_t kGap = kOrder == Parts::down_a_column ? 0 : Lanes<Lane>::kLanes;
+    return col + static_cast<std::int64_t>(part) * kGap;
   }
 
   std::int64_t row;
   std::int64_t col;
-  std::size_t used_lanes = 0;  // Of each register, in a partial tile. The others are padding.
+  std::size_t used_lanes = Lanes<Lane>::kLanes;  // Of each register. The others are padding.
 };
+
+/// One register, which may or may not be full.
+template <class Lane>
+using Edge = Tile<Lane, 1, Parts::along_a_row, Fill::partial>;
+
+/// The register that starts at `col`, in a stretch that stops at `end`.
+template <class Lane>
+HWY_INLINE Edge<Lane> edge_at(std::int64_t row, std::int64_t col, std::int64_t end) {
+  constexpr std::size_t kLanes = Lanes<Lane>::kLanes;
+  const auto left = static_cast<std::size_t>(end - col);
+  return {row, col, left < kLanes ? left : kLanes};
+}
+
+template <class T>
+inline constexpr bool kIsPairable = std::is_same_v<T, bf16>&& HWY_TARGET != HWY_SCALAR;
+
+/// Asks the L2 cache for `kBytes`, `distance` bytes after `first`.
+template <std::size_t kBytes>
+HWY_INLINE void prefetch_ahead(const void* first, std::size_t distance) {
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(first) + distance;
+  for (std::size_t line = 0; line < kBytes; line += kCacheLine) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may be past the array's end.
+    __builtin_prefetch(reinterpret_cast<const void*>(address + line), 0, 2);
+  }
+}
 
 /// An input that is read from memory.
 template <class T>
 class Source {
  public:
+  static constexpr bool kTakesPairs = kIsPairable<T>;
+
   HWY_INLINE explicit Source(Input input)
       : data_(static_cast<const Stored<T>*>(input.data)), stride_(input.stride) {}
 
   template <class Tile>
   [[nodiscard]] HWY_INLINE auto load(const Tile& tile) const {
-    Lanes<Parameter<T>, Tile::kSize> lanes;
+    using Lane = typename Tile::Lane;
+    typename Tile::Vector lanes;
     for (std::size_t k = 0; k < Tile::kSize; ++k) {
-      const Stored<T>* from = data_ + tile.template offset_of<T>(k, stride_);
-      if constexpr (!Tile::kIsPartial) {
-        lanes.part[k] = widen(hn::LoadU(StoredTag<T>(), from));
-      } else if constexpr (sizeof(T) == 2) {
-        lanes.part[k] = widen(hn::LoadN(StoredTag<T>(), from, tile.used_lanes));
+      if constexpr (Tile::kIsInPairs) {
+        const auto words = load_words(at(tile, k / 2 * 2));
+        lanes.part[k] = k % 2 == 0 ? lower_bf16(words) : upper_bf16(words);
+      } else if constexpr (Tile::kIsPartial) {
+        lanes.part[k] = load_some<Lane>(at(tile, k), tile.used_lanes);
       } else {
-        // Parameters come this way. As padding, 1 is no pole and takes no rare branch.
-        lanes.part[k] =
-            hn::LoadNOr(hn::Set(StoredTag<T>(), 1), StoredTag<T>(), from, tile.used_lanes);
+        lanes.part[k] = widen<Lane>(hn::LoadU(TagOf<Stored<T>, Lane>(), at(tile, k)));
       }
     }
     return lanes;
   }
 
-  /// Asks the L2 cache for what the tile `distance` elements further on will read.
+  /// Asks for what the tile `distance` elements further on will read.
   template <class Tile>
   HWY_INLINE void prefetch(const Tile& tile, std::size_t distance) const {
-    const auto first =
-        reinterpret_cast<std::uintptr_t>(data_ + tile.template offset_of<T>(0, stride_));
-    for (std::size_t line = 0; line < Tile::kSize * sizeof(hn::Vec<StoredTag<T>>);
-         line += kCacheLine) {
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may be past the array's end.
-      __builtin_prefetch(reinterpret_cast<const void*>(first + distance * sizeof(T) + line), 0, 2);
-    }
+    prefetch_ahead<Tile::Vector::kLanes * sizeof(T)>(at(tile, 0), distance * sizeof(T));
   }
 
  private:
-  static HWY_INLINE auto widen(hn::Vec<StoredTag<T>> stored) {
-    if constexpr (sizeof(T) == 2) {
-      return hn::PromoteTo(Lanes<float>::Tag(), stored);
-    } else {
-#if HWY_COMPILER_GCC_ACTUAL && HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR
-      __asm__("" : "+v"(stored.raw));  // Otherwise g++ loads it again for every use.
-#endif
-      return stored;
-    }
+  template <class Tile>
+  [[nodiscard]] HWY_INLINE const Stored<T>* at(const Tile& tile, std::size_t part) const {
+    return data_ + tile.row_of(part) * stride_ + tile.col_of(part);
   }
 
   const Stored<T>* data_;
   std::int64_t stride_;
 };
 
+/// The first input of a unary op, plus its bias if it has one. A branch that is always predicted
+/// costs less than a second copy of every kernel.
+template <class T>
+class BiasedSource : public Source<T> {
+ public:
+  HWY_INLINE explicit BiasedSource(const Args& args)
+      : Source<T>(args.in[0]), bias_(args.in[1].data) {}
+
+  template <class Tile>
+  [[nodiscard]] HWY_INLINE auto load(const Tile& tile) const {
+    const auto x = Source<T>::load(tile);
+    if (bias_ == nullptr) return x;
+    return x + Source<T>({bias_, 0}).load(tile);
+  }
+
+ private:
+  const void* bias_;
+};
+
+/// Rows in which gate and up alternate.
+template <class T>
+class InterleavedSource {
+ public:
+  static constexpr bool kTakesPairs = kIsPairable<T>;
+
+  HWY_INLINE explicit InterleavedSource(Input input) : both_(input) {}
+
+  template <class Tile>
+  [[nodiscard]] HWY_INLINE auto load(const Tile& tile) const {
+    using Lane = typename Tile::Lane;
+    typename Tile::Vector gate;
+    typename Tile::Vector up;
+    if constexpr (Tile::kIsPartial) {
+      const std::int64_t col = 2 * tile.col;
+      const std::int64_t next = col + static_cast<std::int64_t>(Lanes<Lane>::kLanes);
+      const std::int64_t end = col + 2 * static_cast<std::int64_t>(tile.used_lanes);
+      const auto first = both_.load(edge_at<Lane>(tile.row, col, end));
+      const auto second = next < end ? both_.load(edge_at<Lane>(tile.row, next, end)) : first;
+      unzip(first.part[0], second.part[0], gate.part[0], up.part[0]);
+    } else if constexpr (Tile::kIsInPairs) {
+      // In pairs, gate and up come apart at once. What is left to sort is even from odd columns.
+      const auto wide = both_.load(doubled<Parts::in_pairs>(tile));
+      for (std::size_t k = 0; k < Tile::kSize; k += 2) {
+        unzip(wide.part[2 * k], wide.part[2 * k + 2], gate.part[k], gate.part[k + 1]);
+        unzip(wide.part[2 * k + 1], wide.part[2 * k + 3], up.part[k], up.part[k + 1]);
+      }
+    } else {
+      const auto wide = both_.load(doubled<Parts::along_a_row>(tile));
+      for (std::size_t k = 0; k < Tile::kSize; ++k) {
+        unzip(wide.part[2 * k], wide.part[2 * k + 1], gate.part[k], up.part[k]);
+      }
+    }
+    return detail::GateAndUp<typename Tile::Vector>{gate, up};
+  }
+
+  template <class Tile>
+  HWY_INLINE void prefetch(const Tile& tile, std::size_t distance) const {
+    both_.prefetch(doubled<Parts::along_a_row>(tile), 2 * distance);
+  }
+
+ private:
+  template <Parts kOrder, class Narrow>
+  static HWY_INLINE Tile<typename Narrow::Lane, 2 * Narrow::kSize, kOrder> doubled(
+      const Narrow& tile) {
+    return {tile.row, 2 * tile.col};
+  }
+
+  template <class R>
+  static HWY_INLINE void unzip(R first, R second, R& even, R& odd) {
+#if HWY_TARGET == HWY_SCALAR
+    even = first;
+    odd = second;
+#else
+    even = hn::ConcatEven(hn::DFromV<R>(), second, first);
+    odd = hn::ConcatOdd(hn::DFromV<R>(), second, first);
+#endif
+  }
+
+  Source<T> both_;
+};
+
 /// The base of inputs that are small enough to stay in the cache.
+template <bool kIsSameAlongRow>
 struct Cached {
+  static constexpr bool kTakesPairs = kIsSameAlongRow;
+
   template <class Tile>
   HWY_INLINE void prefetch(const Tile& /*tile*/, std::size_t /*distance*/) const {}
 };
 
 /// An input with one value for each column: a Source whose stride is known to be 0.
 template <class P>
-class ColumnValue : public Cached {
+class ColumnValue : public Cached<false> {
  public:
   HWY_INLINE explicit ColumnValue(const P* values) : values_(values) {}
 
@@ -123,13 +216,13 @@ class ColumnValue : public Cached {
 
 /// An input with one value for all elements.
 template <class P>
-class Constant : public Cached {
+class Constant : public Cached<true> {
  public:
   HWY_INLINE explicit Constant(P value) : value_(value) {}
 
   template <class Tile>
   [[nodiscard]] HWY_INLINE auto load(const Tile& /*tile*/) const {
-    return Lanes<P, Tile::kSize>(value_);
+    return typename Tile::Vector(value_);
   }
 
  private:
@@ -138,13 +231,13 @@ class Constant : public Cached {
 
 /// An input with one value for each row.
 template <class P>
-class RowValue : public Cached {
+class RowValue : public Cached<true> {
  public:
   HWY_INLINE explicit RowValue(const P* values) : values_(values) {}
 
   template <class Tile>
   [[nodiscard]] HWY_INLINE auto load(const Tile& tile) const {
-    Lanes<P, Tile::kSize> lanes;
+    typename Tile::Vector lanes;
     for (std::size_t k = 0; k < Tile::kSize; ++k) {
       lanes.part[k] = hn::Set(typename Lanes<P>::Tag(), values_[tile.row_of(k)]);
     }
@@ -158,9 +251,16 @@ class RowValue : public Cached {
 /// Streamed stores go past the caches, and need a whole tile at an aligned address.
 enum class Stores { cached, streamed };
 
-template <class T>
+/// The output, which takes its values from lanes of type L.
+template <class T, class L = Parameter<T>>
 class Sink {
  public:
+  using Element = T;
+  using Lane = L;
+  static constexpr bool kTakesPairs = kIsPairable<T> && std::is_same_v<Lane, float>;
+  /// No instruction streams less than 16 bytes.
+  static constexpr bool kCanStream = single::kIsX86 && Lanes<Lane>::kLanes * sizeof(T) >= 16;
+
   HWY_INLINE explicit Sink(Output output)
       : data_(static_cast<Stored<T>*>(output.data)), stride_(output.stride) {}
 
@@ -171,27 +271,27 @@ class Sink {
     return static_cast<std::int64_t>((0 - index) % (kCacheLine / sizeof(T)));
   }
 
-  template <Stores kStores, class Tile>
-  HWY_INLINE void store(const Tile& tile, const Lanes<Parameter<T>, Tile::kSize>& lanes) const {
-    for (std::size_t k = 0; k < Tile::kSize; ++k) {
-      Stored<T>* to = data_ + tile.template offset_of<T>(k, stride_);
-      if constexpr (Tile::kIsPartial) {
-        hn::StoreN(narrow(lanes.part[k]), StoredTag<T>(), to, tile.used_lanes);
-      } else if constexpr (kStores == Stores::streamed) {
-        hn::Stream(narrow(lanes.part[k]), StoredTag<T>(), to);
+  template <Stores kStores = Stores::cached, class Tile>
+  HWY_INLINE void store(const Tile& tile, const typename Tile::Vector& lanes) const {
+    for (std::size_t k = 0; k < Tile::kSize; k += Tile::kIsInPairs ? 2 : 1) {
+      Stored<T>* to = data_ + tile.row_of(k) * stride_ + tile.col_of(k);
+      if constexpr (Tile::kIsInPairs) {
+        put<kStores>(narrow_to_bf16_pairs(lanes.part[k], lanes.part[k + 1]), to);
+      } else if constexpr (Tile::kIsPartial) {
+        store_some(lanes.part[k], to, tile.used_lanes);
       } else {
-        hn::StoreU(narrow(lanes.part[k]), StoredTag<T>(), to);
+        put<kStores>(narrow<Stored<T>>(lanes.part[k]), to);
       }
     }
   }
 
  private:
-  template <class R>
-  static HWY_INLINE auto narrow(R lanes) {
-    if constexpr (sizeof(T) == 2) {
-      return hn::DemoteTo(StoredTag<T>(), lanes);
+  template <Stores kStores, class R>
+  static HWY_INLINE void put(R stored, void* to) {
+    if constexpr (kStores == Stores::streamed && kCanStream) {
+      hn::Stream(stored, hn::DFromV<R>(), static_cast<hn::TFromV<R>*>(to));
     } else {
-      return lanes;
+      hn::StoreU(stored, hn::DFromV<R>(), static_cast<hn::TFromV<R>*>(to));
     }
   }
 

@@ -23,14 +23,14 @@ class FoldedBlock {
 
   /// Returns whether every channel was folded soundly.
   bool fold(const P* a, const P* g, std::int64_t channels) {
-    constexpr std::int64_t kLanes = V::kLanes;
+    const typename V::Tag tag;
     bool sound = true;
-    std::int64_t c = 0;
-    for (; c <= channels - kLanes; c += kLanes) {
-      sound &= fold_tile(Tile<1, Parts::along_a_row>{0, c}, a, g);
-    }
-    if (const auto left = static_cast<std::size_t>(channels - c); left != 0) {
-      sound &= fold_tile(Tile<1, Parts::along_a_row, Fill::partial>{0, c, left}, a, g);
+    for (std::int64_t c = 0; c < channels; c += std::int64_t{V::kLanes}) {
+      const Edge<P> tile = edge_at<P>(0, c, channels);
+      const Folded<V> folded(ColumnValue<P>(a).load(tile), ColumnValue<P>(g).load(tile));
+      hn::StoreU(folded.frequency.part[0], tag, frequency_ + c);
+      hn::StoreU(folded.gain.part[0], tag, gain_ + c);
+      sound &= folded.is_all_sound();
     }
     return sound;
   }
@@ -50,15 +50,6 @@ class FoldedBlock {
  private:
   using V = Lanes<P>;
 
-  template <class Tile>
-  HWY_INLINE bool fold_tile(const Tile& tile, const P* a, const P* g) {
-    const typename V::Tag tag;
-    const Folded<V> folded(Source<P>({a, 0}).load(tile), Source<P>({g, 0}).load(tile));
-    hn::StoreU(folded.frequency.part[0], tag, frequency_ + tile.col);
-    hn::StoreU(folded.gain.part[0], tag, gain_ + tile.col);
-    return folded.is_all_sound();
-  }
-
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): std::array's members lack the target.
   alignas(kCacheLine) P storage_[2 * kCapacity + V::kLanes];
   P* frequency_;
@@ -67,67 +58,68 @@ class FoldedBlock {
 
 /// Part of a call: `shape` elements, from the given row and column on.
 template <class T>
-HWY_INLINE MapArgs window(const MapArgs& call, std::int64_t row, std::int64_t col, Shape shape) {
-  return {shape,
-          {static_cast<const T*>(call.x.data) + row * call.x.stride + col, call.x.stride},
-          {static_cast<T*>(call.y.data) + row * call.y.stride + col, call.y.stride},
-          nullptr};
+HWY_INLINE Args window(Args args, std::int64_t row, std::int64_t col, Shape shape) {
+  args.shape = shape;
+  args.in[0].data = static_cast<const T*>(args.in[0].data) + row * args.in[0].stride + col;
+  args.y.data = static_cast<T*>(args.y.data) + row * args.y.stride + col;
+  return args;
 }
 
 /// For a block with a channel that does not fold.
-template <class T, Tier kTier, class Operand>
-HWY_INLINE void map_unfolded(const MapArgs& call, Operand a, Operand g) {
-  map_plainly(GeneralSnake<kTier>(), call.shape, Sink<T>(call.y), Source<T>(call.x), a, g);
+template <class T, Tier kTier, class X, class Operand>
+HWY_INLINE void map_unfolded(const Args& args, X x, Operand a, Operand g) {
+  map_plainly(GeneralSnake<kTier>(), args.shape, Sink<T>(args.y), x, a, g);
 }
 
-template <class T, Tier kTier, class Operand>
-HWY_INLINE void map_folded(const MapArgs& call, Stores stores, Operand frequency, Operand gain) {
-  map_rows(FoldedSnake<kTier>(), call.shape, stores, Sink<T>(call.y), Source<T>(call.x), frequency,
+template <class T, Tier kTier, class X, class Operand>
+HWY_INLINE void map_folded(const Args& args, X x, Operand frequency, Operand gain) {
+  map_rows(FoldedSnake<kTier>(), args.shape, args.is_past_caches, Sink<T>(args.y), x, frequency,
            gain);
 }
 
 struct Uniform {
   template <class T, Tier kTier>
-  static vecact_status run(const SnakeArgs& args) {
+  static vecact_status run(const Args& args) {
     using P = Parameter<T>;
-    const auto a = static_cast<P>(args.uniform_a);
-    const auto g = static_cast<P>(args.uniform_g);
+    const auto a = static_cast<P>(args.scalars[0]);
+    const auto g = static_cast<P>(args.scalars[1]);
+    const BiasedSource<T> x(args);
     const Folded<Lanes<P>> folded{Lanes<P>(a), Lanes<P>(g)};
     if (HWY_LIKELY(folded.is_all_sound())) {
-      return map<T>(FoldedSnake<kTier>(), args.map,
-                    Constant<P>(hn::GetLane(folded.frequency.part[0])),
-                    Constant<P>(hn::GetLane(folded.gain.part[0])));
+      map_folded<T, kTier>(args, x, Constant<P>(folded.frequency.first()),
+                           Constant<P>(folded.gain.first()));
+    } else {
+      map_unfolded<T, kTier>(args, x, Constant<P>(a), Constant<P>(g));
     }
-    map_unfolded<T, kTier>(args.map, Constant<P>(a), Constant<P>(g));
     return VECACT_OK;
   }
 };
 
 struct PerElement {
   template <class T, Tier kTier>
-  static vecact_status run(const SnakeArgs& args) {
-    return map<T>(GeneralSnake<kTier>(), args.map, Source<Parameter<T>>(args.alpha));
+  static vecact_status run(const Args& args) {
+    return map<Sink<T>>(GeneralSnake<kTier>(), args, std::index_sequence<>(), Source<T>(args.in[0]),
+                        Source<Parameter<T>>(args.in[1]));
   }
 };
 
 struct PerRow {
   template <class T, Tier kTier>
-  static vecact_status run(const SnakeArgs& args) {
+  static vecact_status run(const Args& args) {
     using P = Parameter<T>;
-    const auto [rows, time] = args.map.shape;
-    const Stores stores = choose_stores<T>(args.map);
+    const auto [rows, time] = args.shape;
     FoldedBlock<P> block;
     for (std::int64_t first = 0; first < args.channels; first += block.kCapacity) {
       const std::int64_t count = std::min(block.kCapacity, args.channels - first);
-      const P* a = static_cast<const P*>(args.a) + first;
-      const P* g = static_cast<const P*>(args.g) + first;
+      const P* a = static_cast<const P*>(args.in[1].data) + first;
+      const P* g = static_cast<const P*>(args.in[2].data) + first;
       const bool sound = block.fold(a, g, count);
       for (std::int64_t row = first; row < rows; row += args.channels) {
-        const MapArgs item = window<T>(args.map, row, 0, {count, time});
+        const Args item = window<T>(args, row, 0, {std::min(count, rows - row), time});
         if (sound) {
-          run_item<T, kTier>(item, stores, block.frequency(), block.gain());
+          run_item<T, kTier>(item, block.frequency(), block.gain());
         } else {
-          map_unfolded<T, kTier>(item, RowValue<P>(a), RowValue<P>(g));
+          map_unfolded<T, kTier>(item, Source<T>(item.in[0]), RowValue<P>(a), RowValue<P>(g));
         }
       }
     }
@@ -135,36 +127,37 @@ struct PerRow {
   }
 
   template <class T, Tier kTier, class P>
-  static HWY_INLINE void run_item(const MapArgs& item, Stores stores, const P* frequency,
-                                  const P* gain) {
+  static HWY_INLINE void run_item(const Args& item, const P* frequency, const P* gain) {
     const auto [rows, time] = item.shape;
     std::int64_t done = 0;
     if (time < kShortRow) {
-      done = map_bands(FoldedSnake<kTier>(), item.shape, Sink<T>(item.y), Source<T>(item.x),
+      done = map_bands(FoldedSnake<kTier>(), item.shape, Sink<T>(item.y), Source<T>(item.in[0]),
                        RowValue<P>(frequency), RowValue<P>(gain));
     }
     if (done == rows) return;
-    map_folded<T, kTier>(window<T>(item, done, 0, {rows - done, time}), stores,
-                         RowValue<P>(frequency + done), RowValue<P>(gain + done));
+    const Args rest = window<T>(item, done, 0, {rows - done, time});
+    map_folded<T, kTier>(rest, Source<T>(rest.in[0]), RowValue<P>(frequency + done),
+                         RowValue<P>(gain + done));
   }
 };
 
 struct PerColumn {
   template <class T, Tier kTier>
-  static vecact_status run(const SnakeArgs& args) {
+  static vecact_status run(const Args& args) {
     using P = Parameter<T>;
-    const auto [rows, channels] = args.map.shape;
+    const auto [rows, channels] = args.shape;
     // Skewed like y, so that aligning the stores also aligns the loads of parameters.
-    FoldedBlock<P> block(reinterpret_cast<std::uintptr_t>(args.map.y.data) / sizeof(T));
+    FoldedBlock<P> block(reinterpret_cast<std::uintptr_t>(args.y.data) / sizeof(T));
     for (std::int64_t first = 0; first < channels; first += block.kCapacity) {
       const std::int64_t count = std::min(block.kCapacity, channels - first);
-      const P* a = static_cast<const P*>(args.a) + first;
-      const P* g = static_cast<const P*>(args.g) + first;
-      const MapArgs columns = window<T>(args.map, 0, first, {rows, count});
+      const P* a = static_cast<const P*>(args.in[1].data) + first;
+      const P* g = static_cast<const P*>(args.in[2].data) + first;
+      const Args columns = window<T>(args, 0, first, {rows, count});
       if (block.fold(a, g, count)) {
-        run_joined<T, kTier>(columns, choose_stores<T>(args.map), block);
+        run_joined<T, kTier>(columns, block);
       } else {
-        map_unfolded<T, kTier>(columns, ColumnValue<P>(a), ColumnValue<P>(g));
+        map_unfolded<T, kTier>(columns, Source<T>(columns.in[0]), ColumnValue<P>(a),
+                               ColumnValue<P>(g));
       }
     }
     return VECACT_OK;
@@ -182,31 +175,29 @@ struct PerColumn {
 
   /// Joins dense rows into longer ones, over which the parameters repeat, so that tails are rare.
   template <class T, Tier kTier>
-  static HWY_INLINE void run_joined(const MapArgs& call, Stores stores,
-                                    FoldedBlock<Parameter<T>>& block) {
+  static HWY_INLINE void run_joined(const Args& call, FoldedBlock<Parameter<T>>& block) {
     const auto [rows, channels] = call.shape;
     const std::int64_t group = is_dense(call) ? rows_to_join<Parameter<T>>(call.shape) : 1;
     block.repeat(channels, group * channels);
     const ColumnValue frequency(block.frequency());
     const ColumnValue gain(block.gain());
 
-    MapArgs joined = call;
+    Args joined = call;
     joined.shape = {rows / group, group * channels};
-    joined.x.stride *= group;
+    joined.in[0].stride *= group;
     joined.y.stride *= group;
-    map_folded<T, kTier>(joined, stores, frequency, gain);
+    map_folded<T, kTier>(joined, Source<T>(joined.in[0]), frequency, gain);
     if (const std::int64_t left = rows % group; left != 0) {
-      map_folded<T, kTier>(window<T>(call, rows - left, 0, {1, left * channels}), stores, frequency,
-                           gain);
+      const Args rest = window<T>(call, rows - left, 0, {1, left * channels});
+      map_folded<T, kTier>(rest, Source<T>(rest.in[0]), frequency, gain);
     }
   }
 };
 
 }  // namespace
 
-constexpr SnakeKernels kSnakeKernels = {
-    make_variants<SnakeArgs, Uniform>(), make_variants<SnakeArgs, PerElement>(),
-    make_variants<SnakeArgs, PerRow>(), make_variants<SnakeArgs, PerColumn>()};
+constexpr SnakeKernels kSnakeKernels = {make_variants<Uniform>(), make_variants<PerElement>(),
+                                        make_variants<PerRow>(), make_variants<PerColumn>()};
 
 }  // namespace vecact::VECACT_TARGET
 HWY_AFTER_NAMESPACE();

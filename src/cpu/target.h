@@ -10,7 +10,10 @@
 #include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
-#include <array>  // For the formulas.
+// For the formulas.
+#include <array>
+#include <cstddef>
+#include <limits>
 
 // clang-format off
 HWY_BEFORE_NAMESPACE();
@@ -19,6 +22,8 @@ HWY_AFTER_NAMESPACE();
 // clang-format on
 
 #include "kernel_table.h"
+#include "tasks.h"
+#include "totals.h"
 
 static_assert(HWY_TARGET == HWY_BASELINE_TARGETS, "Highway chose another target than we asked for");
 static_assert(HWY_MAJOR > 1 || HWY_MINOR >= 3, "vecact needs Highway 1.3 or later");

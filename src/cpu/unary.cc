@@ -1,22 +1,24 @@
-// CPU kernels of the ops in <vecact/op_list.h>.
+// CPU kernels of the unary ops in <vecact/op_list.h>.
 #include "cpu/map.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace vecact::VECACT_TARGET {
 namespace {
 
-template <template <Tier> class Formula>
+template <template <Tier> class Formula, std::size_t kScalars>
 struct Unary {
   template <class T, Tier kTier>
-  static vecact_status run(const MapArgs& call) {
-    return map<T>(Formula<kTier>(), call);
+  static vecact_status run(const Args& args) {
+    return map<Sink<T>>(Formula<kTier>(), args, std::make_index_sequence<kScalars>(),
+                        BiasedSource<T>(args));
   }
 };
 
 }  // namespace
 
 constexpr UnaryKernels kUnaryKernels = {
-#define VECACT_UNARY_OP(name, Formula) make_variants<MapArgs, Unary<detail::Formula>>(),
+#define VECACT_UNARY_OP_WITH(name, Formula, scalars) \
+  make_variants<Unary<detail::Formula, VECACT_SCALAR_COUNT(scalars)>>(),
 #include <vecact/op_list.h>
 };
 

@@ -1,6 +1,6 @@
 // How a call's elements are dealt to threads.
 //
-// Each row is cut into slots at the 16-byte boundaries of the *output*, so that all but a row's
+// Each row is cut into slots at the vector boundaries of the *output*, so that all but a row's
 // first and last slot are one aligned store, whatever the pointer, the stride and the length.
 #ifndef VECACT_SRC_CUDA_GEOMETRY_CUH_
 #define VECACT_SRC_CUDA_GEOMETRY_CUH_
@@ -14,7 +14,7 @@ namespace vecact::cuda {
 
 inline constexpr int kAccessBytes = 16;
 
-/// Elements per slot.
+/// Elements per slot, unless another type in the call is wider.
 template <class T>
 inline constexpr int kSlotSize = kAccessBytes / sizeof(T);
 
@@ -26,38 +26,44 @@ struct Slot {
   int end;
 };
 
-/// The number of elements by which `row` starts after a boundary.
-template <class T>
+/// The number of elements by which `row` starts after a multiple of kSize.
+template <int kSize, class T>
 __host__ __device__ int skew_of(const T* row) {
-  return static_cast<int>(reinterpret_cast<std::uintptr_t>(row) / sizeof(T) % kSlotSize<T>);
+  return static_cast<int>(reinterpret_cast<std::uintptr_t>(row) / sizeof(T) % kSize);
 }
 
 /// Slot `index` of a row. One past the row's end is empty.
-template <class T>
+template <int kSize>
 VECACT_INLINE Slot slot_in_row(std::int64_t row, std::uint64_t index, int skew, std::int64_t cols) {
-  const std::int64_t col = static_cast<std::int64_t>(index) * kSlotSize<T> - skew;
+  const std::int64_t col = static_cast<std::int64_t>(index) * kSize - skew;
   const std::int64_t left = cols - col;
   return {row, col, index == 0 ? skew : 0,
-          left >= kSlotSize<T> ? kSlotSize<T>
-          : left > 0           ? static_cast<int>(left)
-                               : 0};
+          left >= kSize ? kSize
+          : left > 0    ? static_cast<int>(left)
+                        : 0};
 }
 
-template <class T>
-std::int64_t count_slots(int skew, std::int64_t cols) {
-  return (skew + cols + kSlotSize<T> - 1) / kSlotSize<T>;
+__host__ __device__ constexpr std::int64_t divide_up(std::int64_t count, std::int64_t unit) {
+  return (count + unit - 1) / unit;
 }
+
+// Of 128 to 512 threads by 1 to 4 slots, these are the best overall on an H100 and on an H200.
+inline constexpr int kThreads = 128;
+inline constexpr int kSlotsInLargeCall = 2;
 
 /// One row. A 16-bit kernel has so few instructions to spare that this deserves its own code.
-template <class T>
+template <class T, int kElements>
 class Flat {
  public:
-  explicit Flat(const MapArgs& call)
-      : length_(call.shape.cols), skew_(skew_of(static_cast<const T*>(call.y.data))) {}
+  static constexpr int kSize = kElements;
+  static constexpr int kSlotsPerThread = kSlotsInLargeCall;
 
-  std::int64_t slots() const { return count_slots<T>(skew_, length_); }
+  explicit Flat(const Args& args)
+      : length_(args.shape.cols), skew_(skew_of<kSize>(static_cast<const T*>(args.y.data))) {}
+
+  std::int64_t slots() const { return divide_up(skew_ + length_, kSize); }
   VECACT_INLINE Slot locate(std::uint64_t index) const {
-    return slot_in_row<T>(0, index, skew_, length_);
+    return slot_in_row<kSize>(0, index, skew_, length_);
   }
 
  private:
@@ -66,15 +72,18 @@ class Flat {
 };
 
 /// Any rows. Slots are numbered through all of them, so short rows fill a block as long ones do.
-template <class T>
+template <class T, int kElements>
 class Rows {
  public:
-  explicit Rows(const MapArgs& call)
-      : shape_(call.shape),
-        y_(static_cast<const T*>(call.y.data)),
-        stride_(call.y.stride),
-        slots_per_row_(count_slots<T>(stride_ % kSlotSize<T> == 0 ? skew_of(y_) : kSlotSize<T> - 1,
-                                      shape_.cols)) {}
+  static constexpr int kSize = kElements;
+  static constexpr int kSlotsPerThread = kSlotsInLargeCall;
+
+  explicit Rows(const Args& args)
+      : shape_(args.shape),
+        y_(static_cast<const T*>(args.y.data)),
+        stride_(args.y.stride),
+        slots_per_row_(divide_up(
+            (stride_ % kSize == 0 ? skew_of<kSize>(y_) : kSize - 1) + shape_.cols, kSize)) {}
 
   std::int64_t slots() const {
     return shape_.rows * static_cast<std::int64_t>(slots_per_row_.value());
@@ -82,8 +91,8 @@ class Rows {
 
   VECACT_INLINE Slot locate(std::uint64_t index) const {
     const auto row = static_cast<std::int64_t>(slots_per_row_.quotient(index));
-    Slot slot = slot_in_row<T>(row, slots_per_row_.remainder(index), skew_of(y_ + row * stride_),
-                               shape_.cols);
+    Slot slot = slot_in_row<kSize>(row, slots_per_row_.remainder(index),
+                                   skew_of<kSize>(y_ + row * stride_), shape_.cols);
     if (row >= shape_.rows) slot.end = 0;
     return slot;
   }
@@ -93,6 +102,28 @@ class Rows {
   const T* y_;
   std::int64_t stride_;
   Divisor<std::uint64_t> slots_per_row_;
+};
+
+/// An element for each thread. A small call is as slow as its longest thread.
+class Singles {
+ public:
+  static constexpr int kSize = 1;
+  static constexpr int kSlotsPerThread = 1;
+
+  static bool suits(Shape shape) { return shape.rows * shape.cols <= 65536; }
+
+  explicit Singles(const Args& args)
+      : rows_(static_cast<std::uint32_t>(args.shape.rows)), cols_(args.shape.cols) {}
+
+  std::int64_t slots() const { return std::int64_t{rows_} * cols_.value(); }
+  VECACT_INLINE Slot locate(std::uint64_t index) const {
+    const std::uint32_t row = cols_.quotient(static_cast<std::uint32_t>(index));
+    return {row, cols_.remainder(static_cast<std::uint32_t>(index)), 0, row < rows_ ? 1 : 0};
+  }
+
+ private:
+  std::uint32_t rows_;
+  Divisor<std::uint32_t> cols_;
 };
 
 }  // namespace vecact::cuda

@@ -15,6 +15,7 @@ struct Lanes {
   using Lane = T;
   static constexpr bool kHasExp2 = true;
   static constexpr bool kHasLookup = false;
+  static constexpr bool kHasScale = false;
 
   VECACT_INLINE explicit Lanes(T x) : value(x) {}
 
@@ -37,13 +38,18 @@ VECACT_INLINE F64 operator/(F64 a, F64 b) { return F64(__ddiv_rn(a.value, b.valu
 VECACT_INLINE F64 mul_add(F64 a, F64 b, F64 c) { return F64(__fma_rn(a.value, b.value, c.value)); }
 
 template <class T>
+VECACT_INLINE Lanes<T> operator-(Lanes<T> x) {
+  return Lanes<T>(-x.value);
+}
+
+template <class T>
 VECACT_INLINE Lanes<T> mul_sub(Lanes<T> a, Lanes<T> b, Lanes<T> c) {
-  return mul_add(a, b, Lanes<T>(-c.value));
+  return mul_add(a, b, -c);
 }
 
 template <class T>
 VECACT_INLINE Lanes<T> neg_mul_add(Lanes<T> a, Lanes<T> b, Lanes<T> c) {
-  return mul_add(Lanes<T>(-a.value), b, c);
+  return mul_add(-a, b, c);
 }
 
 template <class T>
@@ -62,6 +68,21 @@ VECACT_INLINE Lanes<T> clamped_abs(Lanes<T> x, Lanes<T> bound) {
 }
 
 template <class T>
+VECACT_INLINE Lanes<T> select_less(Lanes<T> a, Lanes<T> b, Lanes<T> x, Lanes<T> y) {
+  return Lanes<T>(a.value < b.value ? x.value : y.value);
+}
+
+template <class T>
+VECACT_INLINE Lanes<T> select_nan(Lanes<T> a, Lanes<T> x, Lanes<T> y) {
+  return Lanes<T>(::isnan(a.value) ? x.value : y.value);
+}
+
+template <class T>
+VECACT_INLINE Lanes<T> with_sign_of(Lanes<T> magnitude, Lanes<T> x) {
+  return Lanes<T>(::copysign(magnitude.value, x.value));
+}
+
+template <class T>
 VECACT_INLINE Lanes<T> finite_or_zero(Lanes<T> x) {
   return Lanes<T>(::isfinite(x.value) ? x.value : 0);
 }
@@ -76,6 +97,12 @@ VECACT_INLINE Lanes<T> at_least(Lanes<T> x, Lanes<T> bound) {
   return bound.value > x.value ? bound : x;
 }
 
+/// NaN where either is.
+template <class T>
+VECACT_INLINE Lanes<T> larger_or_nan(Lanes<T> a, Lanes<T> b) {
+  return select_nan(b, b, at_least(a, b));
+}
+
 #if __CUDA_ARCH__ >= 800  // Has a min and a max that keep NaN.
 VECACT_INLINE F32 at_most(F32 x, F32 bound) {
   asm("min.NaN.f32 %0, %0, %1;" : "+f"(x.value) : "f"(bound.value));
@@ -86,6 +113,8 @@ VECACT_INLINE F32 at_least(F32 x, F32 bound) {
   asm("max.NaN.f32 %0, %0, %1;" : "+f"(x.value) : "f"(bound.value));
   return x;
 }
+
+VECACT_INLINE F32 larger_or_nan(F32 a, F32 b) { return at_least(a, b); }
 #endif
 
 VECACT_INLINE F32 reciprocal(F32 x) {
@@ -117,6 +146,32 @@ VECACT_INLINE F64 shift_into_exponent(F64 x) {
   const auto low = static_cast<unsigned>(__double2loint(x.value));
   return F64(
       __hiloint2double(static_cast<int>(low << (detail::Format<double>::kFractionBits - 32)), 0));
+}
+
+// Less the bits of 0.75, a number's upper word has its exponent, with no bias, above the fraction.
+inline constexpr int kThreeQuartersF32 = 0x3f400000;
+inline constexpr int kThreeQuartersF64 = 0x3fe80000;
+
+VECACT_INLINE int past(int word, int base) {
+  return static_cast<int>(static_cast<unsigned>(word) - static_cast<unsigned>(base));
+}
+
+VECACT_INLINE F32 exponent_near(F32 x) {
+  return F32(static_cast<float>(past(__float_as_int(x.value), kThreeQuartersF32) >> 23));
+}
+
+VECACT_INLINE F32 fraction_near(F32 x) {
+  const int field = past(__float_as_int(x.value), kThreeQuartersF32) & 0x7fffff;
+  return F32(__int_as_float(field + kThreeQuartersF32));
+}
+
+VECACT_INLINE F64 exponent_near(F64 x) {
+  return F64(past(__double2hiint(x.value), kThreeQuartersF64) >> 20);
+}
+
+VECACT_INLINE F64 fraction_near(F64 x) {
+  const int field = past(__double2hiint(x.value), kThreeQuartersF64) & 0xfffff;
+  return F64(__hiloint2double(field + kThreeQuartersF64, __double2loint(x.value)));
 }
 
 }  // namespace vecact::cuda

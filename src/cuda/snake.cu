@@ -11,11 +11,7 @@ namespace {
 
 template <class P>
 struct Channel {
-  // It is its own operand, and its own pack, when all elements share it.
-  template <int kSize>
-  VECACT_INLINE Channel load(const Slot& /*slot*/) const {
-    return *this;
-  }
+  // It is its own pack when all of a slot shares it.
   VECACT_INLINE Channel operator[](int /*i*/) const { return *this; }
 
   P a;
@@ -30,7 +26,7 @@ struct ChannelSnake {
   }
 };
 
-/// Channels first, for the Rows geometry.
+/// Channels first, for a geometry with rows.
 template <class P>
 struct ChannelOfRow {
   template <int kSize>
@@ -80,58 +76,63 @@ struct ChannelOfIndex {
 
 struct Uniform {
   template <class T, Tier kTier>
-  static vecact_status run(const SnakeArgs& args) {
-    using P = Parameter<T>;
-    return map<T>(ChannelSnake<kTier>(), args.map,
-                  Channel<P>{static_cast<P>(args.uniform_a), static_cast<P>(args.uniform_g)});
+  static vecact_status run(const Args& args) {
+    return map_with<T, detail::Snake<kTier>>(args, std::make_index_sequence<2>(),
+                                             BiasedSource<T>(args));
   }
 };
 
 struct PerElement {
   template <class T, Tier kTier>
-  static vecact_status run(const SnakeArgs& args) {
-    return map<T>(detail::Snake<kTier>(), args.map, Source<Parameter<T>>(args.alpha));
+  static vecact_status run(const Args& args) {
+    return map<T, detail::Snake<kTier>>(args, Source<T>(args.in[0]),
+                                        Source<Parameter<T>>(args.in[1]));
   }
 };
 
 struct PerRow {
   template <class T, Tier kTier>
-  static vecact_status run(const SnakeArgs& args) {
+  static vecact_status run(const Args& args) {
     using P = Parameter<T>;
-    const MapArgs& call = args.map;
-    const auto* a = static_cast<const P*>(args.a);
-    const auto* g = static_cast<const P*>(args.g);
+    using Formula = ChannelSnake<kTier>;
+    constexpr int kSize = kSlotSize<T>;
+    const Source<T> x(args.in[0]);
+    const auto* a = static_cast<const P*>(args.in[1].data);
+    const auto* g = static_cast<const P*>(args.in[2].data);
+    const ChannelOfRow<P> of_row = {a, g, Divisor<std::uint64_t>(args.channels)};
     const auto as_one_row = [&] {
-      MapArgs joined = call;
-      join_dense_rows(joined);
-      return launch<Flat, T>(ChannelSnake<kTier>(), joined,
-                             ChannelOfIndex<P>{a, g, Divisor<std::uint32_t>(call.shape.cols),
-                                               Divisor<std::uint32_t>(args.channels)});
+      Args joined = args;
+      joined.shape = {1, args.shape.rows * args.shape.cols};
+      return map_in<Flat<T, kSize>, T, Formula>(
+          joined, x,
+          ChannelOfIndex<P>{a, g, Divisor<std::uint32_t>(args.shape.cols),
+                            Divisor<std::uint32_t>(args.channels)});
     };
-    const auto as_rows = [&] {
-      return launch<Rows, T>(ChannelSnake<kTier>(), call,
-                             ChannelOfRow<P>{a, g, Divisor<std::uint64_t>(args.channels)});
+    const auto as_rows = [&] { return map_in<Rows<T, kSize>, T, Formula>(args, x, of_row); };
+    const auto large = [&] {
+      return launch_either(args, is_dense(args) && ChannelOfIndex<P>::can_take(args.shape, kSize),
+                           as_one_row, as_rows);
     };
-    return launch_either(call,
-                         is_dense(call) && ChannelOfIndex<P>::can_take(call.shape, kSlotSize<T>),
-                         as_one_row, as_rows);
+    return map_if_small<T, Formula>(args, large, x, of_row);
   }
 };
 
 struct PerColumn {
   template <class T, Tier kTier>
-  static vecact_status run(const SnakeArgs& args) {
+  static vecact_status run(const Args& args) {
     using P = Parameter<T>;
-    return launch<Rows, T>(detail::Snake<kTier>(), args.map,
-                           ColumnValue<P>{static_cast<const P*>(args.a)},
-                           ColumnValue<P>{static_cast<const P*>(args.g)});
+    using Formula = detail::Snake<kTier>;
+    const Source<T> x(args.in[0]);
+    const ColumnValue<P> a = {static_cast<const P*>(args.in[1].data)};
+    const ColumnValue<P> g = {static_cast<const P*>(args.in[2].data)};
+    const auto large = [&] { return map_in<Rows<T, kSlotSize<T>>, T, Formula>(args, x, a, g); };
+    return map_if_small<T, Formula>(args, large, x, a, g);
   }
 };
 
 }  // namespace
 
-const SnakeKernels kSnakeKernels = {
-    make_variants<SnakeArgs, Uniform>(), make_variants<SnakeArgs, PerElement>(),
-    make_variants<SnakeArgs, PerRow>(), make_variants<SnakeArgs, PerColumn>()};
+const SnakeKernels kSnakeKernels = {make_gpu_variants<Uniform>(), make_gpu_variants<PerElement>(),
+                                    make_gpu_variants<PerRow>(), make_gpu_variants<PerColumn>()};
 
 }  // namespace vecact::cuda

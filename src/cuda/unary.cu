@@ -1,4 +1,4 @@
-// CUDA kernels of the ops in <vecact/op_list.h>.
+// CUDA kernels of the unary ops in <vecact/op_list.h>.
 #include <vecact/detail/formulas.h>
 
 #include "cuda/map.cuh"
@@ -6,18 +6,20 @@
 namespace vecact::cuda {
 namespace {
 
-template <template <Tier> class Formula>
+template <template <Tier> class Formula, std::size_t kScalars>
 struct Unary {
   template <class T, Tier kTier>
-  static vecact_status run(const MapArgs& call) {
-    return map<T>(Formula<kTier>(), call);
+  static vecact_status run(const Args& args) {
+    return map_with<T, Formula<kTier>>(args, std::make_index_sequence<kScalars>(),
+                                       BiasedSource<T>(args));
   }
 };
 
 }  // namespace
 
 const UnaryKernels kUnaryKernels = {
-#define VECACT_UNARY_OP(name, Formula) make_variants<MapArgs, Unary<detail::Formula>>(),
+#define VECACT_UNARY_OP_WITH(name, Formula, scalars) \
+  make_gpu_variants<Unary<detail::Formula, VECACT_SCALAR_COUNT(scalars)>>(),
 #include <vecact/op_list.h>
 };
 

@@ -19,12 +19,21 @@ class BigFloat {
   explicit operator long double() const { return mpfr_get_ld(value_, MPFR_RNDN); }
 
   friend BigFloat operator+(const BigFloat& a, const BigFloat& b) { return apply(mpfr_add, a, b); }
+  friend bool operator<(const BigFloat& a, const BigFloat& b) {
+    return mpfr_less_p(a.value_, b.value_) != 0;
+  }
+  friend BigFloat operator-(const BigFloat& a, const BigFloat& b) { return apply(mpfr_sub, a, b); }
   friend BigFloat operator*(const BigFloat& a, const BigFloat& b) { return apply(mpfr_mul, a, b); }
   friend BigFloat operator/(const BigFloat& a, const BigFloat& b) { return apply(mpfr_div, a, b); }
   friend BigFloat operator-(const BigFloat& x) { return apply(mpfr_neg, x); }
   friend BigFloat acos(const BigFloat& x) { return apply(mpfr_acos, x); }
   friend BigFloat erfc(const BigFloat& x) { return apply(mpfr_erfc, x); }
   friend BigFloat exp(const BigFloat& x) { return apply(mpfr_exp, x); }
+  friend BigFloat expm1(const BigFloat& x) { return apply(mpfr_expm1, x); }
+  friend BigFloat fabs(const BigFloat& x) { return apply(mpfr_abs, x); }
+  friend BigFloat log(const BigFloat& x) { return apply(mpfr_log, x); }
+  friend BigFloat log1p(const BigFloat& x) { return apply(mpfr_log1p, x); }
+  friend BigFloat tanh(const BigFloat& x) { return apply(mpfr_tanh, x); }
   friend BigFloat sin(const BigFloat& x) { return apply(mpfr_sin, x); }
   friend BigFloat sqrt(const BigFloat& x) { return apply(mpfr_sqrt, x); }
 

@@ -14,11 +14,16 @@
 
 namespace vecact::test {
 
-/// allowed error = ulps * ULP(truth) + absolute * max(1, |truth|) + per_input * |x|
+/// allowed error = ulps * ULP(truth) + absolute * max(1, |truth|) + relative * |truth|
+///                 + per_input * |x| + constant
 struct Bound {
   double ulps = 0;
   double absolute = 0;
+  double relative = 0;
   double per_input = 0;
+  double constant = 0;
+  /// The contract leaves open which infinity or NaN the result is.
+  bool takes_any_non_finite = false;
 
   // The range that results must stay in.
   double lowest = -HUGE_VAL;
@@ -50,25 +55,34 @@ VECACT_HOST_DEVICE Real larger(Real a, Real b) {
   return a > b ? a : b;
 }
 
+template <class Real>
+VECACT_HOST_DEVICE Real allowed_error(const Bound& bound, Real x, Real truth) {
+  const Real size = std::fabs(truth);
+  return bound.ulps * larger<Real>(binade(size), bound.smallest_normal) * bound.epsilon +
+         bound.absolute * larger<Real>(1, size) + bound.relative * size +
+         bound.per_input * std::fabs(x) + bound.constant;
+}
+
 /// The error as a share of what is allowed: up to 1 passes. A wrong NaN or infinity gives infinity.
 template <class Real>
 VECACT_HOST_DEVICE Real error_share(const Bound& bound, Real x, Real result, Real truth) {
   const Real wrong = HUGE_VAL;
+  if (bound.takes_any_non_finite) return std::isfinite(result) ? wrong : 0;
   if (std::isnan(truth) || std::isnan(result)) {
     return std::isnan(truth) && std::isnan(result) ? 0 : wrong;
   }
   if (result == truth) return 0;
-  if (std::isinf(x) || result < bound.lowest || result > bound.highest) return wrong;
+  if (std::isinf(x) || std::isinf(truth) || result < bound.lowest || result > bound.highest) {
+    return wrong;
+  }
 
-  const Real size = std::fabs(truth);
-  const Real allowed =
-      bound.ulps * larger<Real>(binade(size), bound.smallest_normal) * bound.epsilon +
-      bound.absolute * larger<Real>(1, size) + bound.per_input * std::fabs(x);
+  const Real allowed = allowed_error(bound, x, truth);
   if (std::isinf(result)) {
     return (result > 0 ? truth : -truth) + allowed > bound.largest ? 0 : wrong;
   }
   const Real error = std::fabs(result - truth);
-  return size < bound.negligible && error <= bound.negligible ? 0 : error / allowed;
+  if (std::fabs(truth) < bound.negligible && error <= bound.negligible) return 0;
+  return allowed > 0 ? error / allowed : wrong;
 }
 
 }  // namespace vecact::test

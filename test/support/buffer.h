@@ -45,6 +45,27 @@ class Buffer {
   std::unique_ptr<std::byte, void (*)(void*)> memory_;
 };
 
+/// A context with the scratch memory that its backend asks for, if any.
+class ContextWithScratch {
+ public:
+  explicit ContextWithScratch(const vecact_context& plain)
+      : scratch_(plain.backend, kByte,
+                 static_cast<std::size_t>(vecact_scratch_bytes(plain.backend))),
+        context_(plain) {
+    context_.scratch_bytes = vecact_scratch_bytes(plain.backend);
+    if (context_.scratch_bytes != 0) {
+      context_.scratch = scratch_.at();
+      scratch_.tile({0xff});  // NaN: no call may rely on what it finds there.
+    }
+  }
+
+  [[nodiscard]] vecact_context* get() { return &context_; }
+
+ private:
+  Buffer scratch_;
+  vecact_context context_;
+};
+
 }  // namespace vecact::test
 
 #endif  // VECACT_TEST_SUPPORT_BUFFER_H_

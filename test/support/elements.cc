@@ -1,9 +1,10 @@
 #include "support/elements.h"
 
+#include <vecact/testing.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <random>
 
 namespace vecact::test {
 namespace {
@@ -22,6 +23,7 @@ double Type::largest() const { return std::ldexp(2 - std::ldexp(1.0, -fraction_b
 const Type& Type::parameter() const { return code == VECACT_F64 ? kDouble : kFloat; }
 
 double Type::decode(std::uint64_t bits) const {
+  if (size == 1) return static_cast<double>(bits);
   const std::uint64_t sign = bit(sign_position(*this));
   const std::uint64_t fraction = bits & (bit(fraction_bits) - 1);
   const int exponent = static_cast<int>((bits & (sign - 1)) >> fraction_bits);
@@ -37,6 +39,7 @@ double Type::decode(std::uint64_t bits) const {
 }
 
 std::uint64_t Type::encode(double value) const {
+  if (size == 1) return value >= 0 && value < 255 ? static_cast<std::uint64_t>(value) : 255;
   const std::uint64_t sign = std::signbit(value) ? bit(sign_position(*this)) : 0;
   const std::uint64_t infinity = bit(sign_position(*this)) - bit(fraction_bits);
   if (std::isnan(value)) return sign | infinity | bit(fraction_bits - 1);
@@ -49,13 +52,9 @@ std::uint64_t Type::encode(double value) const {
 }
 
 std::vector<double> normal_samples(std::size_t count, double deviation, std::uint64_t seed) {
-  std::mt19937_64 random(seed);
-  const auto uniform = [&] { return std::ldexp(static_cast<double>(random() >> 11) + 1, -53); };
   std::vector<double> samples(count);
-  for (double& sample : samples) {
-    const double radius = deviation * std::sqrt(-2 * std::log(uniform()));
-    sample = radius * std::cos(2 * M_PI * uniform());
-  }
+  testing::fill(static_cast<std::int64_t>(count), samples.data(),
+                testing::Gaussian{seed, 0, deviation});
   return samples;
 }
 

@@ -34,6 +34,8 @@ inline constexpr Type kFloat = {"f32", VECACT_F32, 4, 23};
 inline constexpr Type kDouble = {"f64", VECACT_F64, 8, 52};
 inline constexpr Type kHalf = {"f16", VECACT_F16, 2, 10};
 inline constexpr Type kBrainFloat = {"bf16", VECACT_BF16, 2, 7};
+/// What isnan writes.
+inline constexpr Type kByte = {"byte", -1, 1, 0};
 
 /// A type and a tier: what selects one of an op's kernels.
 struct Variant {
@@ -48,7 +50,7 @@ inline constexpr std::array<Variant, 5> kVariants = {{{"f32 precise", kFloat, VE
                                                       {"f16", kHalf, VECACT_PRECISE},
                                                       {"bf16", kBrainFloat, VECACT_PRECISE}}};
 
-/// Seeded samples of normal(0, deviation), the same with every standard library.
+/// Seeded samples of normal(0, deviation).
 std::vector<double> normal_samples(std::size_t count, double deviation, std::uint64_t seed);
 
 }  // namespace vecact::test

@@ -13,6 +13,11 @@ CUBIC = 2 * mp.sqrt(2 / mp.pi) / SHIFT
 # gelu's rounding errors grow with |r|. With its exponential weighted evenly it reaches 4.14 ULP.
 GELU_EMPHASIS = (1, -0.2, 0.5)
 
+QUICK_RATE = mp.mpf("1.702")
+
+# 2^26 exceeds every x whose x * sigmoid(-rate * x) is normal, down to a rate of 2^-16.
+SWISH_HEADROOM = 26
+
 
 def fit_exponential(
     rate: Real,
@@ -35,22 +40,81 @@ def fit_exponential(
     )
 
 
+def fit_from_floor(rate: Real, step: Real, degree: int, bits: int) -> Fit:
+    """fit_exponential on [0, step]."""
+    return fit_exponential(rate, step, degree, bits, below=-float(step))
+
+
 def exp2_table(tier: str) -> str:
-    fit = fit_exponential(mp.ln2, mp.mpf(0.5), 4, F32.bits)
-    return table("Exp2Table", F32, tier, fit.worst_error, [F32.polynomial("q", fit.coefficients)])
+    nearest = fit_exponential(mp.ln2, mp.mpf(0.5), 4, F32.bits)
+    floor = fit_from_floor(mp.ln2, mp.one, 4, F32.bits)
+    members = [
+        F32.polynomial("q", nearest.coefficients),
+        F32.polynomial("from_floor", floor.coefficients),
+    ]
+    return table("Exp2Table", F32, tier, max(nearest.worst_error, floor.worst_error), members)
 
 
-def sigmoid_table(lane: Format, degree: int) -> str:
-    fit = fit_exponential(-mp.one, mp.ln2 / 2, degree, lane.bits)
+def exp_table(lane: Format, degree: int) -> str:
+    """e^r is 1 + r * q(r) around 0, and 1 + r * from_floor(r) up to ln 2.
+
+    e^r - 1 is r + r^2 * past_linear(r), relatively.
+    """
+    nearest = fit_exponential(mp.one, mp.ln2 / 2, degree, lane.bits)
+    floor = fit_from_floor(mp.one, mp.ln2, degree, lane.bits)
+    excess = fit_polynomial(
+        lambda r: (mp.expm1(r) - r) / r**2,
+        lambda r: r**2 / abs(mp.expm1(r)),
+        degree - 1,
+        nodes(-mp.ln2 / 2, mp.ln2 / 2),
+        lane.bits,
+    )
     members = [
         lane.constant("kLog2E", 1 / mp.ln2),
         lane.constant("kLn2High", mp.ln2),
         lane.constant("kLn2Low", mp.ln2 - round_to(lane.bits, mp.ln2)),
+        lane.constant("kLowest", -lane.bias * mp.ln2),
+        lane.constant("kHighest", (lane.bias + 1.25) * mp.ln2),
+        lane.polynomial("q", nearest.coefficients),
+        lane.polynomial("from_floor", floor.coefficients),
+        lane.polynomial("past_linear", excess.coefficients),
+    ]
+    error = max(fit.worst_error for fit in (nearest, floor, excess))
+    return table("ExpTable", lane, "precise", error, members)
+
+
+def sigmoid_table(lane: Format) -> str:
+    members = [
         lane.constant("kLowest", -(lane.bias + 1) * mp.ln2),
         lane.constant("kHighest", lane.bits),
-        lane.polynomial("q", fit.coefficients),
     ]
-    return table("SigmoidTable", lane, "precise", fit.worst_error, members)
+    return table("SigmoidTable", lane, "precise", None, members)
+
+
+def swish_table(name: str, rate: Real, lane: Format, degree: int) -> str:
+    """x * sigmoid(rate * x). A step of x halves the exponential; its high part is short."""
+    step = mp.ln2 / rate
+    high = round_to(lane.bits - lane.exponent_bits, step)
+    fit = fit_exponential(rate, step / 2, degree, lane.bits)
+    members = [
+        f"static constexpr int kHeadroom = {SWISH_HEADROOM};",
+        lane.constant("kLimit", (lane.bias + SWISH_HEADROOM) * step),
+        lane.constant("kSlope", -1 / step),
+        lane.constant("kStepHigh", high),
+        lane.constant("kStepLow", step - high),
+        lane.polynomial("q", [mp.ldexp(c, SWISH_HEADROOM) for c in fit.coefficients]),
+    ]
+    return table(name, lane, "precise", fit.worst_error, members)
+
+
+def mish_table(lane: Format) -> str:
+    headroom = lane.exponent_bits
+    members = [
+        f"static constexpr int kHeadroom = {headroom};",
+        lane.constant("kLowest", -(lane.bias + headroom) * mp.ln2),
+        lane.constant("kHighest", 20),
+    ]
+    return table("MishTable", lane, "precise", None, members)
 
 
 def fit_mills_ratio(step: Real, limit: Real, degree: int, bits: int) -> Fit:

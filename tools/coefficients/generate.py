@@ -2,8 +2,10 @@
 
 import exponential_fits as exponential
 import piecewise_fits as piecewise
+import series_fits as series
 import squaring_fits as squaring
 from header import F32, F64
+from minimax import Real
 
 PREAMBLE = """\
 // Written by tools/coefficients/generate.py, which says what each number means. Do not edit.
@@ -25,19 +27,50 @@ POSTAMBLE = """\
 #endif  // VECACT_DETAIL_COEFFICIENTS_H_"""
 
 
+def swish_tables(name: str, rate: Real) -> list[str]:
+    return [
+        exponential.swish_table(name, rate, F32, degree=5),
+        exponential.swish_table(name, rate, F64, degree=11),
+        squaring.fast_swish_table(name, rate),
+    ]
+
+
 def families() -> dict[str, list[str]]:
     return {
         "Exp2Table": [exponential.exp2_table("f16")],
+        "ExpTable": [exponential.exp_table(F32, degree=5), exponential.exp_table(F64, degree=11)],
         "SigmoidTable": [
-            exponential.sigmoid_table(F32, degree=5),
-            exponential.sigmoid_table(F64, degree=11),
+            exponential.sigmoid_table(F32),
+            exponential.sigmoid_table(F64),
             squaring.fast_sigmoid_table(),
         ],
+        "SiluTable": swish_tables("SiluTable", 1),
+        "GeluQuickTable": swish_tables("GeluQuickTable", exponential.QUICK_RATE),
+        "TanhTable": [
+            series.tanh_table(F32, near_degree=1, wide_degree=6),
+            series.tanh_table(F64, near_degree=5, wide_degree=14),
+            squaring.fast_tanh_table(),
+        ],
+        "TanhPiecesTable": [
+            piecewise.tanh_pieces_table("precise", end=8.7, degree=4),
+            piecewise.tanh_pieces_table("f16", end=6.7, degree=3),
+        ],
+        "LogTable": [
+            series.log_table(F32, "precise", degree=9),
+            series.log_table(F64, "precise", degree=21),
+            series.log_table(F32, "f16", degree=7),
+        ],
+        "SoftplusTable": [
+            series.softplus_table(F32, "precise", degree=9),
+            series.softplus_table(F64, "precise", degree=21),
+            series.softplus_table(F32, "f16", degree=7),
+        ],
+        "MishTable": [exponential.mish_table(F32), exponential.mish_table(F64)],
         "GeluTable": [
             exponential.gelu_table(F32, exp_degree=5, ratio_degree=4),
             exponential.gelu_table(F64, exp_degree=11, ratio_degree=10),
             squaring.fast_gelu_table(),
-            exponential.gelu_16_bit_table("f16", limit=6, degree=7, headroom=0),
+            exponential.gelu_16_bit_table("f16", limit=6, degree=8, headroom=0),
             exponential.gelu_16_bit_table("bf16", limit=13.2, degree=9, headroom=4),
         ],
         "GeluPiecesTable": [piecewise.gelu_pieces_table()],

@@ -33,6 +33,11 @@ class Format:
         kind = f"std::array<{self.name}, {len(values)}>"
         return f"alignas(64) static constexpr {kind} {name} = {{{literals}}};"
 
+    def arrays(self, name: str, rows: Sequence[Sequence[Real]]) -> str:
+        literals = ", ".join("{" + ", ".join(map(self.literal, row)) + "}" for row in rows)
+        kind = f"std::array<std::array<{self.name}, {len(rows[0])}>, {len(rows)}>"
+        return f"alignas(64) static constexpr {kind} {name} = {{{{{literals}}}}};"
+
     def function(self, name: str, evaluator: str, coefficients: Sequence[Real]) -> str:
         arguments = ", ".join(self.literal(c) for c in coefficients)
         return (
@@ -48,9 +53,8 @@ F32 = Format("float", 24, 8)
 F64 = Format("double", 53, 11)
 
 
-def table(name: str, lane: Format, tier: str, error: Real, members: Sequence[str]) -> str:
-    """One specialisation of a table template, headed by the error of its fit."""
-    return (
-        f"// Fitted to 2^{float(mp.log(error, 2)):.1f}.\n"
-        f"template <> struct {name}<{lane.name}, Tier::{tier}> {{\n" + "\n".join(members) + "\n};\n"
-    )
+def table(name: str, lane: Format, tier: str, error: Real | None, members: Sequence[str]) -> str:
+    """One specialisation of a table template, headed by the error of its fit if it has one."""
+    heading = "" if error is None else f"// Fitted to 2^{float(mp.log(error, 2)):.1f}.\n"
+    body = "\n".join(members)
+    return f"{heading}template <> struct {name}<{lane.name}, Tier::{tier}> {{\n{body}\n}};\n"

@@ -1,8 +1,10 @@
 """Tables for hardware that can look 32 entries up in one instruction."""
 
+import itertools
+
 from exponential_fits import GELU_EMPHASIS, fit_exponential
 from header import F32, table
-from minimax import Fit, Real, fit_polynomial, nodes, round_to
+from minimax import Fit, Real, fit_polynomial, horner, nodes, round_to
 from mpmath import mp
 
 PIECES = 32
@@ -57,3 +59,42 @@ def gelu_pieces_table() -> str:
     ]
     error = exponential.worst_error + max(fit.worst_error for fit in fits)
     return table("GeluPiecesTable", F32, "precise", error, members)
+
+
+def widening_edges(end: Real) -> tuple[Real, list[Real]]:
+    """The density and the edges of pieces that double in width after every eighth.
+
+    A kernel reads the piece from the bits of 2 + a * density. The last one starts at `end`.
+    """
+    density = round_to(F32.bits, 28 / mp.mpf(end))
+    return density, [(2 ** (j // 8 + 1) * (1 + j % 8 / 8) - 2) / density for j in range(PIECES + 1)]
+
+
+def tanh_pieces_table(tier: str, end: float, degree: int) -> str:
+    """A polynomial in a itself for each piece. The first has no constant term; the last is 1."""
+    density, edges = widening_edges(end)
+
+    def weight(a: Real) -> Real:
+        return 1 / mp.tanh(a)
+
+    def fit_first() -> Fit:
+        fixed: list[Real] = [0, 1] if tier == "precise" else [0]  # A tiny a comes back as it is.
+        fit = fit_polynomial(
+            lambda a: (mp.tanh(a) - horner(fixed, a)) / a ** len(fixed),
+            lambda a: weight(a) * a ** len(fixed),
+            degree - len(fixed),
+            nodes(0, edges[1], 24),
+            F32.bits,
+        )
+        return Fit(fixed + fit.coefficients, fit.worst_error)
+
+    fits = [fit_first()]
+    for low, high in itertools.pairwise(edges[1:-1]):
+        fits.append(fit_polynomial(mp.tanh, weight, degree, nodes(low, high, 24), F32.bits))
+    fits.append(Fit([1] + [0] * degree, 1 - mp.tanh(end)))
+    members = [
+        F32.constant("kLimit", 29 / density),
+        F32.constant("kDensity", density),
+        F32.arrays("kTerms", list(zip(*(fit.coefficients for fit in fits), strict=True))),
+    ]
+    return table("TanhPiecesTable", F32, tier, max(fit.worst_error for fit in fits), members)

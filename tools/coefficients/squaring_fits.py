@@ -8,12 +8,14 @@ from collections.abc import Callable, Sequence
 
 from exponential_fits import CUBIC, SHIFT
 from header import F32, Format, table
-from minimax import Real, fit_polynomial, minimax, nodes, round_to
+from minimax import Fit, Real, fit_polynomial, minimax, nodes, round_to
 from mpmath import mp
 
 # A chain's error has many local minima. These starting points are the best that least squares
 # reached from random ones; `minimax` refines them.
 SIGMOID_START = (7.7827e-4, -0.0290844, 0.816839, 0.648867, -0.733483, 3.6748e-3, -1.81752e-3)
+SILU_START = (7.686385e-4, -0.03313009, 0.6258352, 1.102842, -1.22506, -0.01710037, 3.985236e-5)
+TANH_START = (0.1129979, 0.5559142, 0.3647096, 1.016272, -1.157146, -8.767949e-3)
 GELU_START = (3.81255e-3, -0.016829, -0.137004, 0.77325, -0.992504, -0.998231, -2.76985e-3)
 GELU_TANH_START = (3.32411e-3, -0.0231024, -0.11067, 0.813641, -1.3395e-3, -1.02826, -1.05728)
 
@@ -61,29 +63,60 @@ def rounded_chain(c: Sequence[Real], degree: int, x: Real) -> Real:
     return z
 
 
-def chain_members(c: Sequence[Real], degree: int, limit: Real) -> list[str]:
+def chain_members(c: Sequence[Real], degree: int, limit: Real | None) -> list[str]:
     return [
-        F32.constant("kLimit", limit),
+        *([] if limit is None else [F32.constant("kLimit", limit)]),
         F32.polynomial("seed", c[degree::-1]),
         F32.function("square", "square_and_add", c[degree + 1 :]),
     ]
 
 
-def fast_sigmoid_table() -> str:
+def fit_logistic(
+    start: Sequence[float], low: Real, limit: Real, weight: Callable[[Real], Real]
+) -> Fit:
     """sigmoid(x) = 1 / (1 + z^2). z has a root at the limit, where the result must reach 1."""
-    degree, limit = 2, mp.mpf(14)
 
     def model(c: Sequence[Real], x: Real) -> tuple[Real, list[Real]]:
-        z, gradient = chain(c, degree, x)
+        z, gradient = chain(c, 2, x)
         if x == limit:
             return z, gradient
         y = 1 / (1 + z * z)
-        return y - 1 / (1 + mp.exp(-x)), [-2 * z * y * y * g for g in gradient]
+        error = y - 1 / (1 + mp.exp(-x))
+        return weight(x) * error, [-2 * weight(x) * z * y * y * g for g in gradient]
 
-    start = [mp.mpf(c) for c in SIGMOID_START]
-    fit = minimax(model, start, [*nodes(-13, limit, 200), limit], F32.bits)
-    members = chain_members(fit.coefficients, degree, limit)
+    return minimax(model, [mp.mpf(c) for c in start], [*nodes(low, limit, 200), limit], F32.bits)
+
+
+def fast_sigmoid_table() -> str:
+    limit = mp.mpf(14)
+    fit = fit_logistic(SIGMOID_START, -13, limit, lambda _: 1)
+    members = chain_members(fit.coefficients, 2, limit)
     return table("SigmoidTable", F32, "fast", fit.worst_error, members)
+
+
+def fast_swish_table(name: str, rate: Real) -> str:
+    """x * sigmoid(rate * x): silu's chain, with the rate folded into its seed."""
+    limit = mp.mpf(16)
+    fit = fit_logistic(SILU_START, -16, limit, lambda x: max(-x, 1))
+    square, linear, *rest = fit.coefficients
+    members = chain_members([square * rate**2, linear * rate, *rest], 2, limit / rate)
+    return table(name, F32, "fast", fit.worst_error, members)
+
+
+def fast_tanh_table() -> str:
+    """tanh(a) = 1 - 2 / (1 + z^2). z is exactly 1 at 0, and grows without bound."""
+    degree = 1
+
+    def model(c: Sequence[Real], a: Real) -> tuple[Real, list[Real]]:
+        z, gradient = chain(c, degree, a)
+        weight = 100 if a == 0 else 1
+        y = 2 / (1 + z * z)
+        return weight * (1 - y - mp.tanh(a)), [weight * z * y * y * g for g in gradient]
+
+    fit = minimax(model, [mp.mpf(c) for c in TANH_START], [0, *nodes(0, 8)], F32.bits)
+    c = fit.coefficients[:-1]
+    c.append(round_to(F32.bits, 1 - rounded_chain(c, degree, 0) ** 2))
+    return table("TanhTable", F32, "fast", fit.worst_error, chain_members(c, degree, None))
 
 
 def fast_tail_table(name: str, tail: Callable[[Real], Real], start: Sequence[float]) -> str:

@@ -20,41 +20,82 @@ struct Exp2Table<float, Tier::f16> {
   static VECACT_INLINE V q(V x) {
     return horner(x, 0x1.62e12cp-1f, 0x1.ec0374p-3f, 0x1.c9fc76p-5f, 0x1.3a03d2p-7f);
   }
+  template <class V>
+  static VECACT_INLINE V from_floor(V x) {
+    return horner(x, 0x1.62d6c6p-1f, 0x1.ee2452p-3f, 0x1.abf868p-5f, 0x1.b7f72ap-7f);
+  }
 };
 
 template <class Lane, Tier kTier>
-struct SigmoidTable;
+struct ExpTable;
 
 // Fitted to 2^-23.4.
 template <>
-struct SigmoidTable<float, Tier::precise> {
+struct ExpTable<float, Tier::precise> {
   static constexpr float kLog2E = 0x1.715476p0f;
   static constexpr float kLn2High = 0x1.62e43p-1f;
   static constexpr float kLn2Low = -0x1.05c61p-29f;
-  static constexpr float kLowest = -0x1.62e43p6f;
-  static constexpr float kHighest = 0x1.8p4f;
+  static constexpr float kLowest = -0x1.601e68p6f;
+  static constexpr float kHighest = 0x1.6395a2p6f;
   template <class V>
   static VECACT_INLINE V q(V x) {
-    return horner(x, -0x1.fffff6p-1f, 0x1.fffdc6p-2f, -0x1.555a8p-3f, 0x1.573a1ap-5f,
-                  -0x1.0f9f9ep-7f);
+    return horner(x, 0x1.fffff6p-1f, 0x1.fffdc6p-2f, 0x1.555a8p-3f, 0x1.573a1ap-5f, 0x1.0f9f9ep-7f);
+  }
+  template <class V>
+  static VECACT_INLINE V from_floor(V x) {
+    return horner(x, 0x1.000064p0f, 0x1.ffde24p-2f, 0x1.572706p-3f, 0x1.40005p-5f, 0x1.7e61c6p-7f);
+  }
+  template <class V>
+  static VECACT_INLINE V past_linear(V x) {
+    return horner(x, 0x1.fffffep-2f, 0x1.5554bp-3f, 0x1.555716p-5f, 0x1.12278ep-7f,
+                  0x1.6b7334p-10f);
   }
 };
 
 // Fitted to 2^-57.8.
 template <>
-struct SigmoidTable<double, Tier::precise> {
+struct ExpTable<double, Tier::precise> {
   static constexpr double kLog2E = 0x1.71547652b82fep0;
   static constexpr double kLn2High = 0x1.62e42fefa39efp-1;
   static constexpr double kLn2Low = 0x1.abc9e3b39803fp-56;
-  static constexpr double kLowest = -0x1.62e42fefa39efp9;
-  static constexpr double kHighest = 0x1.a8p5;
+  static constexpr double kLowest = -0x1.628b76e3a7b61p9;
+  static constexpr double kHighest = 0x1.62fa5e32a2993p9;
   template <class V>
   static VECACT_INLINE V q(V x) {
-    return horner(x, -0x1p0, 0x1.000000000000bp-1, -0x1.5555555555516p-3, 0x1.55555555502ap-5,
-                  -0x1.111111112104fp-7, 0x1.6c16c1852bd57p-10, -0x1.a01a014d7eb2cp-13,
-                  0x1.a01997c781239p-16, -0x1.71ded8e51b919p-19, 0x1.28af40da0deb7p-22,
-                  -0x1.adf5d267752e8p-26);
+    return horner(x, 0x1p0, 0x1.000000000000bp-1, 0x1.5555555555516p-3, 0x1.55555555502ap-5,
+                  0x1.111111112104fp-7, 0x1.6c16c1852bd57p-10, 0x1.a01a014d7eb2cp-13,
+                  0x1.a01997c781239p-16, 0x1.71ded8e51b919p-19, 0x1.28af40da0deb7p-22,
+                  0x1.adf5d267752e8p-26);
   }
+  template <class V>
+  static VECACT_INLINE V from_floor(V x) {
+    return horner(x, 0x1.0000000000004p0, 0x1.ffffffffffa8ap-2, 0x1.5555555569e82p-3,
+                  0x1.5555555088141p-5, 0x1.111111b6e03a1p-7, 0x1.6c16a56ef9065p-10,
+                  0x1.a01d16059fa27p-13, 0x1.9fe0a5721ba84p-16, 0x1.7498e8baeba2cp-19,
+                  0x1.131f0f20b9fc7p-22, 0x1.2f3042b16da69p-25);
+  }
+  template <class V>
+  static VECACT_INLINE V past_linear(V x) {
+    return horner(x, 0x1p-1, 0x1.5555555555559p-3, 0x1.555555555554dp-5, 0x1.111111110f65ap-7,
+                  0x1.6c16c16c1aaefp-10, 0x1.a01a01afffddap-13, 0x1.a01a018e12776p-16,
+                  0x1.71ddf81be164cp-19, 0x1.27e5133abd198p-22, 0x1.af5f1188ccd7cp-26,
+                  0x1.1f1a23f666821p-29);
+  }
+};
+
+template <class Lane, Tier kTier>
+struct SigmoidTable;
+
+template <>
+struct SigmoidTable<float, Tier::precise> {
+  static constexpr float kLowest = -0x1.62e43p6f;
+  static constexpr float kHighest = 0x1.8p4f;
+};
+
+template <>
+struct SigmoidTable<double, Tier::precise> {
+  static constexpr double kLowest = -0x1.62e42fefa39efp9;
+  static constexpr double kHighest = 0x1.a8p5;
 };
 
 // Fitted to 2^-16.8.
@@ -69,6 +110,327 @@ struct SigmoidTable<float, Tier::fast> {
   static VECACT_INLINE V square(V x) {
     return square_and_add(x, 0x1.57c85p-1f, -0x1.8057ccp-1f, 0x1.1eec48p-8f, -0x1.d8a648p-10f);
   }
+};
+
+template <class Lane, Tier kTier>
+struct SiluTable;
+
+// Fitted to 2^-23.4.
+template <>
+struct SiluTable<float, Tier::precise> {
+  static constexpr int kHeadroom = 26;
+  static constexpr float kLimit = 0x1.a834c2p6f;
+  static constexpr float kSlope = -0x1.715476p0f;
+  static constexpr float kStepHigh = 0x1.62e4p-1f;
+  static constexpr float kStepLow = 0x1.7f7d1cp-20f;
+  template <class V>
+  static VECACT_INLINE V q(V x) {
+    return horner(x, 0x1.fffff6p25f, 0x1.fffdc6p24f, 0x1.555a8p23f, 0x1.573a1ap21f, 0x1.0f9f9ep19f);
+  }
+};
+
+// Fitted to 2^-57.8.
+template <>
+struct SiluTable<double, Tier::precise> {
+  static constexpr int kHeadroom = 26;
+  static constexpr double kLimit = 0x1.6b8e421b3d5d9p9;
+  static constexpr double kSlope = -0x1.71547652b82fep0;
+  static constexpr double kStepHigh = 0x1.62e42fefa38p-1;
+  static constexpr double kStepLow = 0x1.ef35793c7673p-45;
+  template <class V>
+  static VECACT_INLINE V q(V x) {
+    return horner(x, 0x1p26, 0x1.000000000000bp25, 0x1.5555555555516p23, 0x1.55555555502ap21,
+                  0x1.111111112104fp19, 0x1.6c16c1852bd57p16, 0x1.a01a014d7eb2cp13,
+                  0x1.a01997c781239p10, 0x1.71ded8e51b919p7, 0x1.28af40da0deb7p4,
+                  0x1.adf5d267752e8p0);
+  }
+};
+
+// Fitted to 2^-18.0.
+template <>
+struct SiluTable<float, Tier::fast> {
+  static constexpr float kLimit = 0x1p4f;
+  template <class V>
+  static VECACT_INLINE V seed(V x) {
+    return horner(x, 0x1.469e6p-1f, -0x1.09255ap-5f, 0x1.9be25p-11f);
+  }
+  template <class V>
+  static VECACT_INLINE V square(V x) {
+    return square_and_add(x, 0x1.18ba8p0f, -0x1.411692p0f, -0x1.9d5c9cp-7f, -0x1.e84924p-12f);
+  }
+};
+
+template <class Lane, Tier kTier>
+struct GeluQuickTable;
+
+// Fitted to 2^-23.4.
+template <>
+struct GeluQuickTable<float, Tier::precise> {
+  static constexpr int kHeadroom = 26;
+  static constexpr float kLimit = 0x1.f27ac2p5f;
+  static constexpr float kSlope = -0x1.3a4cbep1f;
+  static constexpr float kStepHigh = 0x1.a108p-2f;
+  static constexpr float kStepLow = -0x1.58979p-19f;
+  template <class V>
+  static VECACT_INLINE V q(V x) {
+    return horner(x, 0x1.b3b63ep26f, 0x1.72c8dcp26f, 0x1.a4bf32p25f, 0x1.6805fp24f, 0x1.e53828p22f);
+  }
+};
+
+// Fitted to 2^-57.5.
+template <>
+struct GeluQuickTable<double, Tier::precise> {
+  static constexpr int kHeadroom = 26;
+  static constexpr double kLimit = 0x1.ab35c17f5eabfp8;
+  static constexpr double kSlope = -0x1.3a4cbdc7ee26bp1;
+  static constexpr double kStepHigh = 0x1.a10753b4388p-2;
+  static constexpr double kStepLow = -0x1.9f5fd471aef98p-45;
+  template <class V>
+  static VECACT_INLINE V q(V x) {
+    return horner(x, 0x1.b3b645a1cac08p26, 0x1.72ca793576049p26, 0x1.a4b95dd748d2p25,
+                  0x1.66094456ac855p24, 0x1.e78088e08b076p22, 0x1.149380ede34c3p21,
+                  0x1.0cfd76d66fd55p19, 0x1.c9d1c205829bdp16, 0x1.5a51199267ccap14,
+                  0x1.d8cd8987091e9p11, 0x1.24000053b5d2bp9);
+  }
+};
+
+// Fitted to 2^-18.0.
+template <>
+struct GeluQuickTable<float, Tier::fast> {
+  static constexpr float kLimit = 0x1.2cd294p3f;
+  template <class V>
+  static VECACT_INLINE V seed(V x) {
+    return horner(x, 0x1.469e6p-1f, -0x1.c3474p-5f, 0x1.2a496ep-9f);
+  }
+  template <class V>
+  static VECACT_INLINE V square(V x) {
+    return square_and_add(x, 0x1.18ba8p0f, -0x1.411692p0f, -0x1.9d5c9cp-7f, -0x1.e84924p-12f);
+  }
+};
+
+template <class Lane, Tier kTier>
+struct TanhTable;
+
+// Fitted to 2^-24.1.
+template <>
+struct TanhTable<float, Tier::precise> {
+  static constexpr float kLimit = 0x1.2b7088p3f;
+  template <class V>
+  static VECACT_INLINE V near_zero(V x) {
+    return horner(x, -0x1.554feep-2f, 0x1.0c817ep-3f);
+  }
+  template <class V>
+  static VECACT_INLINE V up_to_one(V x) {
+    return horner(x, -0x1.55553cp-2f, 0x1.110be6p-3f, -0x1.b96288p-5f, 0x1.600bd8p-6f,
+                  -0x1.04676p-7f, 0x1.2db7f2p-9f, -0x1.7807f8p-12f);
+  }
+};
+
+// Fitted to 2^-56.2.
+template <>
+struct TanhTable<double, Tier::precise> {
+  static constexpr double kLimit = 0x1.3687a9f1af2b1p4;
+  template <class V>
+  static VECACT_INLINE V near_zero(V x) {
+    return horner(x, -0x1.55555555554bdp-2, 0x1.11111110e0d3fp-3, -0x1.ba1ba11751047p-5,
+                  0x1.664eca215bc66p-6, -0x1.223c85d389072p-7, 0x1.c3870d2108971p-9);
+  }
+  template <class V>
+  static VECACT_INLINE V up_to_one(V x) {
+    return horner(x, -0x1.555555555551p-2, 0x1.111111110d86dp-3, -0x1.ba1ba1b813d15p-5,
+                  0x1.664f4836fea4bp-6, -0x1.226e2ec5718fp-7, 0x1.d6d3107cebb6bp-9,
+                  -0x1.7d9bd01e1f6f6p-10, 0x1.352153816cfdap-11, -0x1.f3372fe6616b9p-13,
+                  0x1.8d7d94549f063p-14, -0x1.2eb98d6a5774fp-15, 0x1.9e21550583149p-17,
+                  -0x1.cb070b1a9ce99p-19, 0x1.5f6ea2039ed93p-21, -0x1.0d51cece27011p-24);
+  }
+};
+
+// Fitted to 2^-18.5.
+template <>
+struct TanhTable<float, Tier::fast> {
+  template <class V>
+  static VECACT_INLINE V seed(V x) {
+    return horner(x, 0x1.1cac78p-1f, 0x1.ced79cp-4f);
+  }
+  template <class V>
+  static VECACT_INLINE V square(V x) {
+    return square_and_add(x, 0x1.753ec8p-2f, 0x1.042d1cp0f, -0x1.281f3ep0f, -0x1.257372p-7f);
+  }
+};
+
+template <class Lane, Tier kTier>
+struct TanhPiecesTable;
+
+// Fitted to 2^-24.1.
+template <>
+struct TanhPiecesTable<float, Tier::precise> {
+  static constexpr float kLimit = 0x1.2057c6p3f;
+  static constexpr float kDensity = 0x1.9bf43ap1f;
+  alignas(64) static constexpr std::array<std::array<float, 32>, 5> kTerms = {
+      {{0x0p0f,          0x1.1f75aap-19f, 0x1.c3a2d4p-16f,  0x1.e729a4p-14f, 0x1.22543ap-12f,
+        0x1.8d57e8p-12f, 0x1.f7a8d6p-15f, -0x1.532a5cp-10f, -0x1.c15f2p-8f,  -0x1.95a83ep-6f,
+        -0x1.c8cecep-5f, -0x1.835042p-4f, -0x1.0c2fp-3f,    -0x1.3c08f6p-3f, -0x1.41fa3ap-3f,
+        -0x1.18164p-3f,  -0x1.10d834p-4f, 0x1.48fc28p-4f,   0x1.020e1ap-2f,  0x1.ac7eb8p-2f,
+        0x1.207a12p-1f,  0x1.5cd1cp-1f,   0x1.8b901p-1f,    0x1.ae7efp-1f,   0x1.d0f59ap-1f,
+        0x1.eadc28p-1f,  0x1.f6e768p-1f,  0x1.fc392cp-1f,   0x1.fe7a64p-1f,  0x1.ff66eep-1f,
+        0x1.ffc52ap-1f,  0x1p0f},
+       {0x1p0f,          0x1.fff2fep-1f, 0x1.ffa14p-1f,  0x1.fed936p-1f,  0x1.fdc80ap-1f,
+        0x1.fd38ep-1f,   0x1.fe96eap-1f, 0x1.01d2b6p0f,  0x1.0aae6ep0f,   0x1.222afap0f,
+        0x1.443accp0f,   0x1.68ddc6p0f,  0x1.87015ap0f,  0x1.984658p0f,   0x1.9a50bep0f,
+        0x1.8e258cp0f,   0x1.686dc2p0f,  0x1.233f52p0f,  0x1.b8b56p-1f,   0x1.3e7012p-1f,
+        0x1.bd22eap-2f,  0x1.2f70aep-2f, 0x1.95ab2p-3f,  0x1.0ae15cp-3f,  0x1.1a9086p-4f,
+        0x1.c87596p-6f,  0x1.646942p-7f, 0x1.0ebe94p-8f, 0x1.92077ap-10f, 0x1.24c458p-11f,
+        0x1.a3593cp-13f, 0x0p0f},
+       {0x1.7d3146p-17f, 0x1.dc0feep-10f, 0x1.fda49p-8f,    0x1.20ba56p-6f,   0x1.c74e4cp-6f,
+        0x1.079778p-5f,  0x1.85aa58p-6f,  -0x1.ab6b32p-9f,  -0x1.5866c4p-4f,  -0x1.0b0256p-2f,
+        -0x1.e6988ap-2f, -0x1.58c3c4p-1f, -0x1.a1f40ep-1f,  -0x1.c75edp-1f,   -0x1.cb8f9cp-1f,
+        -0x1.b6581p-1f,  -0x1.7ae3d6p-1f, -0x1.1b5be4p-1f,  -0x1.8b0e7cp-2f,  -0x1.076644p-2f,
+        -0x1.54f97p-3f,  -0x1.b04b2p-4f,  -0x1.0dd594p-4f,  -0x1.4cd474p-5f,  -0x1.422e12p-6f,
+        -0x1.d26d12p-8f, -0x1.49cf6ep-9f, -0x1.c9bc3cp-11f, -0x1.38bd4cp-12f, -0x1.a5cadp-14f,
+        -0x1.193f3p-15f, 0x0p0f},
+       {-0x1.563e66p-2f, -0x1.662922p-2f, -0x1.806ebap-2f, -0x1.9d830ep-2f, -0x1.b42852p-2f,
+        -0x1.bc2ec2p-2f, -0x1.b02abcp-2f, -0x1.8e6e16p-2f, -0x1.38649ep-2f, -0x1.3a7c6cp-3f,
+        0x1.199a32p-12f, 0x1.f536d2p-4f,  0x1.98b6c8p-3f,  0x1.e0d136p-3f,  0x1.e871cep-3f,
+        0x1.c78cb4p-3f,  0x1.7430a4p-3f,  0x1.fd9d32p-4f,  0x1.44b9a4p-4f,  0x1.8d439cp-5f,
+        0x1.da32c8p-6f,  0x1.169e28p-6f,  0x1.43f5fep-7f,  0x1.75d554p-8f,  0x1.49f55ap-9f,
+        0x1.ab2558p-11f, 0x1.11162cp-12f, 0x1.59d2c8p-14f, 0x1.b27a5p-16f,  0x1.0f210ep-17f,
+        0x1.50740cp-19f, 0x0p0f},
+       {0x1.44690ep-6f,   0x1.2e6e4cp-4f,   0x1.da5aeep-4f,   0x1.2c72fcp-3f,
+        0x1.51822ep-3f,   0x1.5c4492p-3f,   0x1.4fa88ap-3f,   0x1.30cd76p-3f,
+        0x1.db3d16p-4f,   0x1.133cbap-4f,   0x1.a6023ap-6f,   -0x1.454a46p-9f,
+        -0x1.2906eap-6f,  -0x1.914b2cp-6f,  -0x1.9badacp-6f,  -0x1.7569fp-6f,
+        -0x1.1db1d6p-6f,  -0x1.62cfccp-7f,  -0x1.9aadd2p-8f,  -0x1.cad5cep-9f,
+        -0x1.f75004p-10f, -0x1.11634cp-10f, -0x1.2777bcp-11f, -0x1.3e7354p-12f,
+        -0x1.ff6b22p-14f, -0x1.2777f8p-15f, -0x1.55257ap-17f, -0x1.89cc84p-19f,
+        -0x1.c68bbcp-21f, -0x1.065572p-22f, -0x1.2ec804p-24f, 0x0p0f}}};
+};
+
+// Fitted to 2^-18.3.
+template <>
+struct TanhPiecesTable<float, Tier::f16> {
+  static constexpr float kLimit = 0x1.bc1d42p2f;
+  static constexpr float kDensity = 0x1.0b7672p2f;
+  alignas(64) static constexpr std::array<std::array<float, 32>, 4> kTerms = {
+      {{0x0p0f,           -0x1.57b2ep-19f, -0x1.2d0808p-15f, -0x1.8f8264p-13f, -0x1.4f78a2p-11f,
+        -0x1.acc872p-10f, -0x1.c7e038p-9f, -0x1.a7d044p-8f,  -0x1.b758f6p-7f,  -0x1.cc6efep-6f,
+        -0x1.83ecc4p-5f,  -0x1.14162p-4f,  -0x1.5512b8p-4f,  -0x1.716b66p-4f,  -0x1.5afcb8p-4f,
+        -0x1.0b47b6p-4f,  -0x1.734626p-7f, 0x1.92250ap-4f,   0x1.d9091cp-3f,   0x1.786a9p-2f,
+        0x1.faaccep-2f,   0x1.361adap-1f,  0x1.65597ep-1f,   0x1.8b5c9ep-1f,   0x1.b483d4p-1f,
+        0x1.d7d9a8p-1f,   0x1.eb539cp-1f,  0x1.f5a144p-1f,   0x1.fae8f4p-1f,   0x1.fd8c14p-1f,
+        0x1.fed62ap-1f,   0x1p0f},
+       {0x1.000002p0f,  0x1.00079p0f,   0x1.003cbp0f,   0x1.00e3ep0f,   0x1.025298p0f,
+        0x1.04deacp0f,  0x1.08cdacp0f,  0x1.0e474cp0f,  0x1.192158p0f,  0x1.2c03b2p0f,
+        0x1.40abbep0f,  0x1.532434p0f,  0x1.5ff65ap0f,  0x1.64fac2p0f,  0x1.61874ap0f,
+        0x1.5637bcp0f,  0x1.39eeacp0f,  0x1.07bba4p0f,  0x1.a4bddep-1f, 0x1.4313dp-1f,
+        0x1.e26f8p-2f,  0x1.60b476p-2f, 0x1.fb7a8ap-3f, 0x1.687d92p-3f, 0x1.acffa8p-4f,
+        0x1.9b4d7ap-5f, 0x1.8139e4p-6f, 0x1.623ce2p-7f, 0x1.40e31ep-8f, 0x1.1f0824p-9f,
+        0x1.fbfc9p-11f, 0x0p0f},
+       {-0x1.cc2da4p-16f, -0x1.db4768p-10f, -0x1.14d806p-7f,  -0x1.715334p-6f,
+        -0x1.776c96p-5f,  -0x1.43ac84p-4f,  -0x1.f2d81p-4f,   -0x1.61fc5ap-3f,
+        -0x1.097536p-2f,  -0x1.8810cp-2f,   -0x1.fba2f8p-2f,  -0x1.2a2ad6p-1f,
+        -0x1.4529f6p-1f,  -0x1.4ea392p-1f,  -0x1.48f9c2p-1f,  -0x1.37d982p-1f,
+        -0x1.11314cp-1f,  -0x1.aa6fp-2f,    -0x1.3aadb8p-2f,  -0x1.bf7332p-3f,
+        -0x1.3635b4p-3f,  -0x1.a6b3eep-4f,  -0x1.1c7544p-4f,  -0x1.7b689cp-5f,
+        -0x1.9d66ccp-6f,  -0x1.63eefcp-7f,  -0x1.2e690ep-8f,  -0x1.fccea6p-10f,
+        -0x1.a8aeccp-11f, -0x1.602b0ep-12f, -0x1.226df4p-13f, 0x0p0f},
+       {-0x1.5470ccp-2f, -0x1.4a99f6p-2f, -0x1.37df42p-2f, -0x1.1d2cd4p-2f, -0x1.f8063cp-3f,
+        -0x1.ac4d36p-3f, -0x1.5af36p-3f,  -0x1.07ac46p-3f, -0x1.1ea9d8p-4f, -0x1.9f9fb6p-11f,
+        0x1.a913a6p-5f,  0x1.62a2f2p-4f,  0x1.ae7a1ep-4f,  0x1.c6578p-4f,   0x1.b9f318p-4f,
+        0x1.975d1cp-4f,  0x1.50e284p-4f,  0x1.e28692p-5f,  0x1.4664f2p-5f,  0x1.aacbd4p-6f,
+        0x1.115762p-6f,  0x1.59ba18p-7f,  0x1.b1e53cp-8f,  0x1.0ef8bcp-8f,  0x1.0d685ep-9f,
+        0x1.9f6d22p-11f, 0x1.3f850ap-12f, 0x1.eb0d36p-14f, 0x1.793364p-15f, 0x1.21b48ep-16f,
+        0x1.bcfcacp-18f, 0x0p0f}}};
+};
+
+template <class Lane, Tier kTier>
+struct LogTable;
+
+// Fitted to 2^-25.1.
+template <>
+struct LogTable<float, Tier::precise> {
+  template <class V>
+  static VECACT_INLINE V past_linear(V x) {
+    return horner(x, -0x1.000014p-1f, 0x1.5555e8p-2f, -0x1.ffdde8p-3f, 0x1.9920fap-3f,
+                  -0x1.5882dep-3f, 0x1.32def6p-3f, -0x1.ee8678p-4f, 0x1.bc04b2p-5f);
+  }
+};
+
+// Fitted to 2^-56.8.
+template <>
+struct LogTable<double, Tier::precise> {
+  template <class V>
+  static VECACT_INLINE V past_linear(V x) {
+    return horner(
+        x, -0x1.ffffffffffffbp-2, 0x1.55555555555c2p-2, -0x1.0000000000dcbp-2, 0x1.99999999899c6p-3,
+        -0x1.55555553fdd8ap-3, 0x1.24924929e9e7dp-3, -0x1.00000077e7f9fp-3, 0x1.c71c70f0c3ceap-4,
+        -0x1.99996e176e5d6p-4, 0x1.745ce35005fc3p-4, -0x1.5559822e6de12p-4, 0x1.3b1ff644e35ep-4,
+        -0x1.2463cb0d58e51p-4, 0x1.1011ab97b1d44p-4, -0x1.ffef123afd3ffp-5, 0x1.f2a9e2e8449abp-5,
+        -0x1.e9a5d2dffadccp-5, 0x1.9fae783cf57e5p-5, -0x1.e0e936d66c6bfp-6, 0x1.07fc6ecb0d571p-7);
+  }
+};
+
+// Fitted to 2^-19.5.
+template <>
+struct LogTable<float, Tier::f16> {
+  template <class V>
+  static VECACT_INLINE V past_linear(V x) {
+    return horner(x, -0x1.fffd26p-2f, 0x1.552f14p-2f, -0x1.009ba6p-2f, 0x1.a66d92p-3f,
+                  -0x1.575472p-3f, 0x1.54ed48p-4f);
+  }
+};
+
+template <class Lane, Tier kTier>
+struct SoftplusTable;
+
+// Fitted to 2^-24.8.
+template <>
+struct SoftplusTable<float, Tier::precise> {
+  template <class V>
+  static VECACT_INLINE V q(V x) {
+    return horner(x, -0x1.ffff14p-2f, 0x1.5535dep-2f, -0x1.fd1368p-3f, 0x1.884554p-3f,
+                  -0x1.19af8ep-3f, 0x1.44707ap-4f, -0x1.eca398p-6f, 0x1.5fa0dap-8f);
+  }
+};
+
+// Fitted to 2^-56.6.
+template <>
+struct SoftplusTable<double, Tier::precise> {
+  template <class V>
+  static VECACT_INLINE V q(V x) {
+    return horner(
+        x, -0x1.fffffffffff9ep-2, 0x1.5555555550fb6p-2, -0x1.fffffffdd07bep-3, 0x1.9999995189f4p-3,
+        -0x1.55554fb73cf72p-3, 0x1.2491fe8d2af2p-3, -0x1.fffa874bcecd3p-4, 0x1.c6f68f3ca72aep-4,
+        -0x1.98d22e678bccfp-4, 0x1.712ca7bc41041p-4, -0x1.4afee02551a42p-4, 0x1.20279ed72d09ep-4,
+        -0x1.d6fe189440da9p-5, 0x1.5a72694101a1fp-5, -0x1.b6090d7f8bac7p-6, 0x1.c5460dbf60e7cp-7,
+        -0x1.6b156303ef22fp-8, 0x1.a20d774433a4bp-10, -0x1.31b663b3e399p-12, 0x1.a89e59982bbc4p-16);
+  }
+};
+
+// Fitted to 2^-19.4.
+template <>
+struct SoftplusTable<float, Tier::f16> {
+  template <class V>
+  static VECACT_INLINE V q(V x) {
+    return horner(x, -0x1.ffe7bcp-2f, 0x1.535b84p-2f, -0x1.e38e54p-3f, 0x1.354bdp-3f,
+                  -0x1.15e732p-4f, 0x1.ddfd18p-7f);
+  }
+};
+
+template <class Lane, Tier kTier>
+struct MishTable;
+
+template <>
+struct MishTable<float, Tier::precise> {
+  static constexpr int kHeadroom = 8;
+  static constexpr float kLowest = -0x1.764caap6f;
+  static constexpr float kHighest = 0x1.4p4f;
+};
+
+template <>
+struct MishTable<double, Tier::precise> {
+  static constexpr int kHeadroom = 11;
+  static constexpr double kLowest = -0x1.665b6a677ab8p9;
+  static constexpr double kHighest = 0x1.4p4;
 };
 
 template <class Lane, Tier kTier>
@@ -137,15 +499,16 @@ struct GeluTable<float, Tier::fast> {
   }
 };
 
-// Fitted to 2^-18.8.
+// Fitted to 2^-20.1.
 template <>
 struct GeluTable<float, Tier::f16> {
   static constexpr int kHeadroom = 0;
   static constexpr float kLimit = 0x1.8p2f;
   template <class V>
   static VECACT_INLINE V exponent(V x) {
-    return horner(x, -0x1.ffff9ap-1f, -0x1.26b594p0f, -0x1.d5a54cp-2f, -0x1.b7f09p-5f,
-                  0x1.110776p-7f, -0x1.c815b2p-11f, 0x1.af0d48p-15f, -0x1.393a8p-20f);
+    return horner(x, -0x1.ffffd4p-1f, -0x1.26b208p0f, -0x1.d5eba6p-2f, -0x1.b3db0cp-5f,
+                  0x1.024c8cp-7f, -0x1.55b02cp-11f, -0x1.ce099ap-18f, 0x1.ce74e2p-18f,
+                  -0x1.e3cbdcp-22f);
   }
 };
 

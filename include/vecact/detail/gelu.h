@@ -12,6 +12,7 @@
 #include <vecact/detail/coefficients.h>
 #include <vecact/detail/exponential.h>
 #include <vecact/detail/lanes.h>
+#include <vecact/detail/sigmoid.h>
 
 namespace vecact::detail {
 
@@ -114,19 +115,12 @@ struct GeluTanh {
       const PowerOfTwo<V> power =
           nearest_power_of_two<Table::kHeadroom>(a * w, V(-1 / Table::kStep));
       const V r = mul_add(a, w_low, mul_add(a, w, power.exponent * V(Table::kStep)));
-
-      // e^z = 2^-n * e^r overflows while the tail is still normal, so divide through by 2^-n:
-      // a / (1 + e^z) = a * 2^n / (2^n + e^r), all of it scaled by the headroom.
-      const V denominator = mul_add(Table::q(r), r, power.value + V(1 << Table::kHeadroom));
-      const V tail = divide(a * power.value, denominator);
-      return at_least(x, V(0)) - tail;
+      return subtract_logistic_tail<Table>(x, a, power.value, r);
     } else if constexpr (kTier == Tier::fast) {
       return subtract_squared_tail<Table>(x, a);
     } else {
-      // a * e^-z / (1 + e^-z), scaled by the headroom as above.
       const V slope = mul_add(a * a, V(Table::kCubic), V(Table::kLinear));
-      const V e = coarse_exp2(mul_add(a, slope, V(Table::kHeadroom)));
-      return subtract_tail(x, a * e, reciprocal(e + V(1 << Table::kHeadroom)));
+      return subtract_coarse_logistic_tail<Table>(x, a, slope);
     }
   }
 };

@@ -4,7 +4,7 @@
 // A vector type V holds one or more lanes of V::Lane, float or double. V(c) broadcasts a lane.
 // These functions are found through V's namespace. None is ever contracted with another.
 //
-//   + - * /  abs(x)
+//   + - * /  -x  abs(x)
 //   mul_add(a, b, c)         a * b + c
 //   mul_sub(a, b, c)         a * b - c
 //   neg_mul_add(a, b, c)     c - a * b
@@ -12,17 +12,32 @@
 //   at_least(x, bound)       max(x, bound), and NaN where x is NaN
 //   min_number(x, bound)     min(x, bound), and bound where x is NaN
 //   clamped_abs(x, bound)    min(|x|, bound), and either of them where x is NaN
+//   select_less(a, b, x, y)  x where a < b, and y elsewhere
+//   select_nan(a, x, y)      x where a is NaN, and y elsewhere
+//   with_sign_of(a, x)       a, whose sign bit is clear, with that of x
 //   finite_or_zero(x)        x, and 0 where x is infinite or NaN
-//   divide(n, d)             n / d within 0.51 ULP, for finite n and d in [1, inf]; 0 if d > 2^126
-//                            will do
+//   divide(n, d)             n / d within 0.51 ULP, for finite n and d in [1/2, inf]; 0 will do
+//                            if d > 2^126
 //   reciprocal(x)            1 / x within 1 ULP, for x in [1, inf]; a subnormal result may be 0
 //   shift_into_exponent(x)   x's bits, moved left by the width of the fraction field
+//   exponent_near(x)         k, where x = 2^k * m with m in [0.75, 1.5), for a positive normal x
+//   fraction_near(x)         m; for any other x, some number in that range
 //
-// A type whose hardware has an exponential sets V::kHasExp2 and supplies native_exp2(x), within
-// 2^-22 and 0 below the normal range. One whose hardware picks from 32 floats in one instruction
-// sets V::kHasLookup and supplies lookup(table, x), which takes the index from the low 5 bits of x.
+// Three flags say what else the hardware does in one instruction.
+//
+//   V::kHasExp2
+//     native_exp2(x)         2^x within 2^-22, and 0 below the normal range
+//   V::kHasLookup
+//     lookup(table, x)       the one of 32 floats that the low 5 bits of x select
+//     eighth_of_binade(x)    x's bits, less all but the first 3 of the fraction field
+//   V::kHasScale
+//     above_floor(x)         x - floor(x), and 0 where x is infinite
+//     scale_or_zero(x, n)    x * 2^floor(n), and 0 where n <= 1/2 - bias
+//     exponent_near and fraction_near take any x, as split_number describes.
 #ifndef VECACT_DETAIL_LANES_H_
 #define VECACT_DETAIL_LANES_H_
+
+#include <limits>
 
 #if defined(__CUDACC__)
 #define VECACT_INLINE __device__ __forceinline__
@@ -35,11 +50,20 @@ namespace vecact::detail {
 /// The bound that a formula must meet. The 16-bit tiers compute in float lanes.
 enum class Tier { precise, fast, f16, bf16 };
 
+/// Constants, since device code cannot call numeric_limits.
+template <class Lane>
+struct Limits {
+  static constexpr Lane kSmallestNormal = std::numeric_limits<Lane>::min();
+  static constexpr Lane kLargest = std::numeric_limits<Lane>::max();
+  static constexpr Lane kInfinity = std::numeric_limits<Lane>::infinity();
+  static constexpr Lane kNan = std::numeric_limits<Lane>::quiet_NaN();
+};
+
 template <class Lane>
 struct Format;
 
 template <>
-struct Format<float> {
+struct Format<float> : Limits<float> {
   static constexpr int kBias = 127;
   static constexpr int kFractionBits = 23;
   // Added to a number below 2^22, this rounds it to an integer and leaves that in the low bits.
@@ -47,11 +71,18 @@ struct Format<float> {
 };
 
 template <>
-struct Format<double> {
+struct Format<double> : Limits<double> {
   static constexpr int kBias = 1023;
   static constexpr int kFractionBits = 52;
   static constexpr double kRounder = 0x1.8p52;
 };
+
+/// mul_add where its single rounding is the result. A type that emulates mul_add with two
+/// roundings overloads this.
+template <class V>
+VECACT_INLINE V exact_mul_add(V a, V b, V c) {
+  return mul_add(a, b, c);
+}
 
 /// A polynomial, from its constant term up.
 template <class V, class... Higher>

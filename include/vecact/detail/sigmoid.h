@@ -1,4 +1,4 @@
-// The logistic function.
+// The logistic function, and the activations of the form x * sigmoid(z).
 #ifndef VECACT_DETAIL_SIGMOID_H_
 #define VECACT_DETAIL_SIGMOID_H_
 
@@ -8,6 +8,13 @@
 
 namespace vecact::detail {
 
+/// 1 + z^2, where z^2 follows e^-x as far as that matters and goes to infinity unaided on the left.
+template <class Table, class V>
+VECACT_INLINE V one_plus_squared_chain(V x) {
+  const V z = Table::square(Table::seed(at_most(x, V(Table::kLimit))));
+  return mul_add(z, z, V(1));
+}
+
 /// 1 / (1 + e^-x). Every tier divides 1 by a number in [1, inf], so none can leave [0, 1].
 template <Tier kTier>
 struct Sigmoid {
@@ -15,19 +22,87 @@ struct Sigmoid {
   VECACT_INLINE V operator()(V x) const {
     using Table = SigmoidTable<typename V::Lane, kTier == Tier::fast ? kTier : Tier::precise>;
     if constexpr (kTier == Tier::precise) {
-      // e^-x = 2^n * e^-r with r = x + n ln 2. The sum overflows where the result is subnormal.
+      // The sum overflows where the result is subnormal.
       x = at_most(at_least(x, V(Table::kLowest)), V(Table::kHighest));
-      const PowerOfTwo<V> power = nearest_power_of_two(x, V(-Table::kLog2E));
-      V r = mul_add(power.exponent, V(Table::kLn2High), x);
-      r = mul_add(power.exponent, V(Table::kLn2Low), r);
-      return divide(V(1), mul_add(mul_add(Table::q(r), r, V(1)), power.value, V(1)));
+      const PowerOfTwo<V> power = nearest_power_of_two(x, V(-ExpTableOf<V>::kLog2E));
+      const V r = remainder_by_ln2<-1>(x, power.exponent);
+      return divide(V(1), mul_add(mul_add(ExpTableOf<V>::q(r), r, V(1)), power.value, V(1)));
     } else if constexpr (kTier == Tier::fast) {
-      // z^2 follows e^-x where that matters, and goes to infinity unaided on the left.
-      const V z = Table::square(Table::seed(at_most(x, V(Table::kLimit))));
-      return reciprocal(mul_add(z, z, V(1)));
+      return reciprocal(one_plus_squared_chain<Table>(x));
     } else {
-      const V exponent = at_most(at_least(x * V(-Table::kLog2E), V(-32)), V(128));
-      return reciprocal(coarse_exp2(exponent) + V(1));
+      const V exponent = x * V(-ExpTableOf<V>::kLog2E);
+      const V e = coarse_exp2_from_below(kExp2Saturates<V> ? exponent : at_most(exponent, V(128)));
+      return reciprocal(e + V(1));
+    }
+  }
+};
+
+// If z is odd in x and has its sign, then with a = |x|
+//
+//   x * sigmoid(z) = max(x, 0) - a / (1 + e^|z|).
+//
+// e^|z| overflows while that tail is still normal, so the two functions below divide through by it,
+// and scale by 2^kHeadroom. Their callers clamp a where the tail becomes exactly 0.
+
+/// From |z| = r - n * ln 2, `power` being 2^(n + kHeadroom) and Table::q scaled like it.
+template <class Table, class V>
+VECACT_INLINE V subtract_logistic_tail(V x, V a, V power, V r) {
+  const V denominator = mul_add(Table::q(r), r, power + V(1 << Table::kHeadroom));
+  return at_least(x, V(0)) - divide(a * power, denominator);
+}
+
+/// From slope = -log2(e) * |z| / a.
+template <class Table, class V>
+VECACT_INLINE V subtract_coarse_logistic_tail(V x, V a, V slope) {
+  const V e = coarse_exp2(mul_add(a, slope, V(Table::kHeadroom)));
+  return neg_mul_add(a * e, reciprocal(e + V(1 << Table::kHeadroom)), at_least(x, V(0)));
+}
+
+/// x * sigmoid(c * x) for the constant c of a table.
+template <template <class, Tier> class Tables, Tier kTier>
+struct FixedSwish {
+  template <class V>
+  VECACT_INLINE V operator()(V x) const {
+    using Table = Tables<typename V::Lane, kTier == Tier::fast ? kTier : Tier::precise>;
+    if constexpr (kTier == Tier::fast) {
+      // The chain has overflowed long before the clamp, which only keeps -inf from meeting 0.
+      return at_least(x, V(-0x1p20)) * reciprocal(one_plus_squared_chain<Table>(x));
+    } else {
+      const V a = clamped_abs(x, V(Table::kLimit));
+      if constexpr (kTier == Tier::precise) {
+        const PowerOfTwo<V> power = nearest_power_of_two<Table::kHeadroom>(a, V(Table::kSlope));
+        V r = mul_add(power.exponent, V(Table::kStepHigh), a);
+        r = mul_add(power.exponent, V(Table::kStepLow), r);
+        return subtract_logistic_tail<Table>(x, a, power.value, r);
+      } else {
+        return subtract_coarse_logistic_tail<Table>(x, a, V(Table::kSlope));
+      }
+    }
+  }
+};
+
+template <Tier kTier>
+using Silu = FixedSwish<SiluTable, kTier>;
+
+template <Tier kTier>
+using GeluQuick = FixedSwish<GeluQuickTable, kTier>;
+
+/// x * sigmoid(alpha * x), for an alpha in [2^-16, 2^16]: the headroom covers no smaller one.
+template <Tier kTier>
+struct Swish {
+  template <class V>
+  VECACT_INLINE V operator()(V x, V alpha) const {
+    using Table = SiluTable<typename V::Lane, Tier::precise>;
+    const V a = clamped_abs(x, V(Table::kLimit) / alpha);
+    const V slope = alpha * V(Table::kSlope);
+    if constexpr (kTier == Tier::precise) {
+      // kStepHigh is short, so its multiple is exact, and alpha * a is never rounded on its own.
+      const PowerOfTwo<V> power = nearest_power_of_two<Table::kHeadroom>(a, slope);
+      V r = mul_add(alpha, a, power.exponent * V(Table::kStepHigh));
+      r = mul_add(power.exponent, V(Table::kStepLow), r);
+      return subtract_logistic_tail<Table>(x, a, power.value, r);
+    } else {
+      return subtract_coarse_logistic_tail<Table>(x, a, slope);
     }
   }
 };

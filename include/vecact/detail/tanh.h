@@ -1,0 +1,92 @@
+// The hyperbolic tangent, and the soft cap that is built on it.
+#ifndef VECACT_DETAIL_TANH_H_
+#define VECACT_DETAIL_TANH_H_
+
+#include <vecact/detail/coefficients.h>
+#include <vecact/detail/exponential.h>
+#include <vecact/detail/lanes.h>
+
+#include <cstddef>
+#include <limits>
+
+namespace vecact::detail {
+
+/// The polynomial in x that `piece` selects from rows of 32 coefficients, the constant terms first.
+template <std::size_t kTerm = 0, class Rows, class V>
+VECACT_INLINE V piecewise_horner(const Rows& rows, V piece, V x) {
+  const V coefficient = lookup(rows[kTerm], piece);
+  if constexpr (kTerm + 1 == std::tuple_size_v<Rows>) {
+    return coefficient;
+  } else {
+    return mul_add(piecewise_horner<kTerm + 1>(rows, piece, x), x, coefficient);
+  }
+}
+
+/// Selects one of 32 pieces of a >= 0, which double in width after every eighth: the four binades
+/// of [2, 32).
+template <class Table, class V>
+VECACT_INLINE V widening_piece(V a) {
+  return eighth_of_binade(mul_add(a, V(Table::kDensity), V(2)));
+}
+
+template <Tier kTier>
+struct Tanh {
+  template <class V>
+  VECACT_INLINE V operator()(V x) const {
+    if constexpr (V::kHasLookup) {
+      using Table = TanhPiecesTable<float, kTier == Tier::precise ? kTier : Tier::f16>;
+      const V a = at_most(abs(x), V(Table::kLimit));
+      return with_sign_of(piecewise_horner(Table::kTerms, widening_piece<Table>(a), a), x);
+    } else if constexpr (kTier == Tier::fast) {
+      // z follows e^|x|, and goes to infinity unaided.
+      using Table = TanhTable<float, kTier>;
+      const V z = Table::square(Table::seed(abs(x)));
+      return with_sign_of(neg_mul_add(V(2), reciprocal(mul_add(z, z, V(1))), V(1)), x);
+    } else {
+      // The addition formula, for x = u + n * ln(2) / 2. With s = 2^n, tanh of the second term is
+      // (s - 1) / (s + 1). Nothing cancels, and the numerator never exceeds the denominator.
+      using Table = TanhTable<typename V::Lane, Tier::precise>;
+      x = at_most(at_least(x, V(-Table::kLimit)), V(Table::kLimit));
+      const PowerOfTwo<V> s = nearest_power_of_two(x, V(2 * ExpTableOf<V>::kLog2E));
+      const V u = mul_add(s.exponent, V(-ExpTableOf<V>::kLn2High / 2), x);
+      const V square = u * u;
+      const V t = mul_add(Table::near_zero(square) * square, u, u);
+      const V below = s.value - V(1);
+      const V above = s.value + V(1);
+      return divide(mul_add(above, t, below), mul_add(below, t, above));
+    }
+  }
+};
+
+/// cap * tanh(x / cap), as Gemma 2 limits its logits.
+template <Tier kTier>
+struct Softcap {
+  template <class P>
+  static constexpr bool accepts(P cap) {
+    constexpr P kLeast = std::numeric_limits<P>::min();
+    return (cap >= kLeast && cap <= 1 / kLeast) || (cap <= -kLeast && cap >= -1 / kLeast);
+  }
+
+  template <class V>
+  VECACT_INLINE V operator()(V x, V cap) const {
+    cap = abs(cap);
+    const V u = x * (V(1) / cap);
+    if constexpr (kTier == Tier::precise) {
+      // Scaling twice around tanh would pass 4 ULP. Each form here adds a small correction to a
+      // number that is exact: to x up to the cap, and to the cap from there on.
+      using Table = TanhTable<typename V::Lane, kTier>;
+      const V a = at_most(abs(u), V(Table::kLimit));
+      const V square = a * a;
+      const V inner = mul_add(Table::up_to_one(square) * square, x, x);
+      const V outer = neg_mul_add(cap, divide(V(2), exp_in_range(a + a) + V(1)), cap);
+      return select_less(a, V(1), inner, with_sign_of(outer, x));
+    } else {
+      // The f16 tier's error is relative, as a large cap needs. A tiny u may have underflowed.
+      return select_less(abs(u), V(0x1p-20), x, cap * Tanh<Tier::f16>()(u));
+    }
+  }
+};
+
+}  // namespace vecact::detail
+
+#endif  // VECACT_DETAIL_TANH_H_

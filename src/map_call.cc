@@ -1,0 +1,36 @@
+#include "map_call.h"
+
+#include <cstddef>
+#include <cstdint>
+
+namespace vecact {
+
+Args window(const Args& args, const Operands& operands, std::int64_t row, std::int64_t col,
+            Shape shape) {
+  const auto start_of = [&](const Operand& operand) {
+    return static_cast<const char*>(operand.data) +
+           (row * operand.stride + col * operand.width) * operand.element_size;
+  };
+  Args part = args;
+  part.shape = shape;
+  part.y.data = const_cast<char*>(start_of(operands[0]));
+  for (std::size_t i = 0; i < part.in.size(); ++i) part.in[i].data = start_of(operands[i + 1]);
+  return part;
+}
+
+void run_in_tasks(Kernel kernel, const Args& args, const Operands& operands, std::int64_t tasks) {
+  constexpr std::int64_t kColumnUnit = 64;  // Whole cache lines, in any type.
+  const Shape shape = args.shape;
+  if (shares_rows_evenly(shape, tasks)) {
+    for_each_part(*args.context, tasks, shape.rows, 1, [&](std::int64_t begin, std::int64_t end) {
+      kernel(window(args, operands, begin, 0, {end - begin, shape.cols}));
+    });
+  } else {
+    for_each_part(*args.context, tasks, shape.cols, kColumnUnit,
+                  [&](std::int64_t begin, std::int64_t end) {
+                    kernel(window(args, operands, 0, begin, {shape.rows, end - begin}));
+                  });
+  }
+}
+
+}  // namespace vecact
