@@ -41,14 +41,17 @@ Args make_args(const Call& call, Shape shape, const Scalars& scalars, const Oper
   // Passing the caches saves reading the output's old contents. In place, they are read anyway.
   const bool is_past_caches = shape.rows * shape.cols * y.element_size >= kPastCachesBytes &&
                               ((inputs.data != y.data) && ...);
-  return {shape,
-          {Input{inputs.data, inputs.stride}...},
-          {const_cast<void*>(y.data), y.stride},
-          scalars,
-          0,
-          is_past_caches,
-          false,
-          &call.context()};
+  // Field by field: g++ would first clear the whole struct with an instruction that takes 10 ns.
+  Args args;
+  args.shape = shape;
+  args.in = {Input{inputs.data, inputs.stride}...};
+  args.y = {const_cast<void*>(y.data), y.stride};
+  args.scalars = scalars;
+  args.channels = 0;
+  args.is_past_caches = is_past_caches;
+  args.has_float_results = false;
+  args.context = &call.context();
+  return args;
 }
 
 /// The part of a call that has `shape` and starts at the given row and column.

@@ -41,7 +41,10 @@ vecact_status reduce(Reduction op, const vecact_context* context, vecact_type ty
     VECACT_RETURN_IF_ERROR(call.check(y, array(inputs)...));
     VECACT_RETURN_IF_ERROR(check_scratch(call, y, array(inputs)...));
   }
-  return call.kernel(op)({shape, {inputs...}, {results, 0}, {}, 0, false, widens, &call.context()});
+  Args args = make_args(call, y.shape, {}, Operand{results, 0, y.element_size}, inputs...);
+  args.shape = shape;
+  args.has_float_results = widens;
+  return call.kernel(op)(args);
 }
 
 vecact_status reduce_axis(Reduction each_column, Reduction each_row, vecact_axis axis,

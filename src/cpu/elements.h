@@ -138,19 +138,27 @@ HWY_INLINE Register<float> upper_bf16(hn::Vec<WordTag> words) {
 template <class R>
 HWY_INLINE auto narrow_to_bf16_pairs(R even, R odd) {
   const hn::Repartition<std::uint16_t, hn::DFromV<R>> tag;
-  const auto of_even = hn::BitCast(WordTag(), even);
-  const auto of_odd = hn::BitCast(WordTag(), odd);
-  const auto upper =
-      hn::OddEven(hn::BitCast(tag, of_odd), hn::BitCast(tag, hn::ShiftRight<16>(of_even)));
-  const auto lower =
-      hn::OddEven(hn::BitCast(tag, hn::ShiftLeft<16>(of_odd)), hn::BitCast(tag, of_even));
+  const auto one = hn::Set(tag, 1);
+  const auto of_even = hn::BitCast(tag, even);
+  const auto of_odd = hn::BitCast(tag, odd);
   // An odd upper half tips a tie over.
-  const auto tipped = hn::OrAnd(lower, upper, hn::Set(tag, 1));
-  if constexpr (HWY_TARGET == HWY_AVX3) {
-    return hn::MaskedAddOr(upper, hn::Gt(tipped, hn::Set(tag, 0x8000)), upper, hn::Set(tag, 1));
-  } else {
-    return hn::Add(upper, hn::ShiftRight<15>(hn::SaturatedSub(tipped, hn::Set(tag, 1))));
-  }
+#if HWY_TARGET == HWY_AVX3
+  // One masked shuffle both swaps a word's halves and merges them into the other register.
+  const __m512i swap = _mm512_set4_epi32(0x0d0c0f0e, 0x09080b0a, 0x05040706, 0x01000302);
+  constexpr __mmask64 kLowerHalves = 0x3333333333333333;
+  const decltype(one) upper = {
+      _mm512_mask_shuffle_epi8(of_odd.raw, kLowerHalves, of_even.raw, swap)};
+  const decltype(one) lower = {
+      _mm512_mask_shuffle_epi8(of_even.raw, ~kLowerHalves, of_odd.raw, swap)};
+  return hn::MaskedAddOr(upper, hn::Gt(hn::OrAnd(lower, upper, one), hn::Set(tag, 0x8000)), upper,
+                         one);
+#else
+  const auto upper =
+      hn::OddEven(of_odd, hn::BitCast(tag, hn::ShiftRight<16>(hn::BitCast(WordTag(), of_even))));
+  const auto lower =
+      hn::OddEven(hn::BitCast(tag, hn::ShiftLeft<16>(hn::BitCast(WordTag(), of_odd))), of_even);
+  return hn::Add(upper, hn::ShiftRight<15>(hn::SaturatedSub(hn::OrAnd(lower, upper, one), one)));
+#endif
 }
 
 }  // namespace vecact::VECACT_TARGET

@@ -139,25 +139,32 @@ HWY_INLINE R select_nan(R a, R x, R y) {
 #if HWY_TARGET == HWY_AVX3
 inline constexpr int kDownward = _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC;
 
+// g++ 12 warns about the undefined vector in its own unmasked intrinsics.
+template <class Lane>
+inline constexpr auto kEveryLane = static_cast<decltype(hn::Mask512<Lane>::raw)>(-1);
+
 // The mask of scale_or_zero spares a subnormal result, which takes a hundred cycles.
-#define VECACT_SCALE_OPERATIONS(Lane, suffix)                                                  \
-  HWY_INLINE hn::Vec512<Lane> above_floor(hn::Vec512<Lane> x) {                                \
-    return {_mm512_reduce_##suffix(x.raw, kDownward)};                                         \
-  }                                                                                            \
-  HWY_INLINE hn::Vec512<Lane> scale_or_zero(hn::Vec512<Lane> x, hn::Vec512<Lane> n) {          \
-    const auto least = _mm512_set1_##suffix(0.5F - detail::Format<Lane>::kBias);               \
-    const auto is_kept = _mm512_cmp_##suffix##_mask(n.raw, least, _CMP_NLE_UQ);                \
-    return {_mm512_maskz_scalef_##suffix(is_kept, x.raw, n.raw)};                              \
-  }                                                                                            \
-  HWY_INLINE hn::Vec512<Lane> fraction_near(hn::Vec512<Lane> x) {                              \
-    hn::Vec512<Lane> fraction; /* Cleared first, as in clamped_abs. */                         \
-    __asm__("vxorps %x0, %x0, %x0; vgetmant" #suffix " %2, %1, %0"                             \
-            : "=&v"(fraction.raw)                                                              \
-            : "v"(x.raw), "i"(_MM_MANT_SIGN_nan << 2 | _MM_MANT_NORM_p75_1p5));                \
-    return fraction;                                                                           \
-  }                                                                                            \
-  HWY_INLINE hn::Vec512<Lane> floor_log2(hn::Vec512<Lane> x) {                                 \
-    return {_mm512_maskz_getexp_##suffix(static_cast<decltype(hn::Lt(x, x).raw)>(-1), x.raw)}; \
+#define VECACT_SCALE_OPERATIONS(Lane, suffix)                                         \
+  HWY_INLINE hn::Vec512<Lane> above_floor(hn::Vec512<Lane> x) {                       \
+    return {_mm512_reduce_##suffix(x.raw, kDownward)};                                \
+  }                                                                                   \
+  HWY_INLINE hn::Vec512<Lane> scale(hn::Vec512<Lane> x, hn::Vec512<Lane> n) {         \
+    return {_mm512_maskz_scalef_##suffix(kEveryLane<Lane>, x.raw, n.raw)};            \
+  }                                                                                   \
+  HWY_INLINE hn::Vec512<Lane> scale_or_zero(hn::Vec512<Lane> x, hn::Vec512<Lane> n) { \
+    const auto least = _mm512_set1_##suffix(0.5F - detail::Format<Lane>::kBias);      \
+    const auto is_kept = _mm512_cmp_##suffix##_mask(n.raw, least, _CMP_NLE_UQ);       \
+    return {_mm512_maskz_scalef_##suffix(is_kept, x.raw, n.raw)};                     \
+  }                                                                                   \
+  HWY_INLINE hn::Vec512<Lane> fraction_near(hn::Vec512<Lane> x) {                     \
+    hn::Vec512<Lane> fraction; /* Cleared first, as in clamped_abs. */                \
+    __asm__("vxorps %x0, %x0, %x0; vgetmant" #suffix " %2, %1, %0"                    \
+            : "=&v"(fraction.raw)                                                     \
+            : "v"(x.raw), "i"(_MM_MANT_SIGN_nan << 2 | _MM_MANT_NORM_p75_1p5));       \
+    return fraction;                                                                  \
+  }                                                                                   \
+  HWY_INLINE hn::Vec512<Lane> floor_log2(hn::Vec512<Lane> x) {                        \
+    return {_mm512_maskz_getexp_##suffix(kEveryLane<Lane>, x.raw)};                   \
   }
 VECACT_SCALE_OPERATIONS(float, ps)
 VECACT_SCALE_OPERATIONS(double, pd)
@@ -225,6 +232,21 @@ VECACT_EACH_PART(select_nan, single::select_nan)
 VECACT_EACH_PART(exponent_near, single::exponent_near)
 VECACT_EACH_PART(fraction_near, single::fraction_near)
 
+template <class T, std::size_t kParts>
+HWY_INLINE bool all_positive_normal(const Lanes<T, kParts>& x) {
+  // Adding the least normal number's bits takes an infinity or a NaN round to the negative
+  // integers, and leaves a subnormal or a negative number below twice those bits.
+  const hn::RebindToSigned<typename Lanes<T>::Tag> tag;
+  const hn::RebindToUnsigned<decltype(tag)> bits;
+  const auto least =
+      hn::BitCast(bits, hn::Set(typename Lanes<T>::Tag(), detail::Format<T>::kSmallestNormal));
+  auto lowest = hn::Set(tag, hwy::LimitsMax<hn::TFromD<decltype(tag)>>());
+  for (const auto& each : x.part) {
+    lowest = hn::Min(lowest, hn::BitCast(tag, hn::Add(hn::BitCast(bits, each), least)));
+  }
+  return hn::AllFalse(tag, hn::Lt(lowest, hn::BitCast(tag, hn::Add(least, least))));
+}
+
 #if HWY_TARGET == HWY_SCALAR
 HWY_INLINE Lanes<float> exact_mul_add(Lanes<float> a, Lanes<float> b, Lanes<float> c) {
   return Lanes<float>(std::fma(a.part[0].raw, b.part[0].raw, c.part[0].raw));
@@ -233,6 +255,7 @@ HWY_INLINE Lanes<float> exact_mul_add(Lanes<float> a, Lanes<float> b, Lanes<floa
 
 #if HWY_TARGET == HWY_AVX3
 VECACT_EACH_PART(above_floor, single::above_floor)
+VECACT_EACH_PART(scale, single::scale)
 VECACT_EACH_PART(scale_or_zero, single::scale_or_zero)
 
 template <std::size_t kParts>

@@ -83,28 +83,35 @@ HWY_NOINLINE void map_plainly(Formula formula, Shape shape, Sink y, Inputs... in
   }
 }
 
-/// Row after row, in memory order.
+template <class Formula, class Sink, class... Inputs>
+HWY_INLINE void map_rows_in_steps(Formula formula, Shape shape, bool is_past_caches, Sink y,
+                                  Inputs... inputs) {
+  constexpr std::int64_t kStep = Lanes<typename Sink::Lane, kInterleave>::kLanes;
+  const std::int64_t cols = shape.cols;
+  const bool streams = Sink::kCanStream && is_past_caches && cols >= kLongRow;
+  for (std::int64_t row = 0; row < shape.rows; ++row) {
+    // Twice through, for the head and for the tail, which then share their code.
+    std::int64_t col = 0;
+    std::int64_t stop = cols >= kLongRow ? y.first_aligned_col(row) : cols < kStep ? cols : 0;
+    for (;; stop = cols) {
+      map_stretch(formula, row, col, stop, y, inputs...);
+      if (stop == cols) break;
+      col = cols - (cols - stop) % kStep;
+      map_steps(formula, row, stop, col, streams, y, inputs...);
+    }
+  }
+  if (streams) hwy::FlushStream();
+}
+
+/// Row after row, in memory order. The operands come by reference, since copying them to the stack
+/// stalls store forwarding, which a short call feels.
 template <class Formula, class Sink, class... Inputs>
 HWY_NOINLINE void map_rows(Formula formula, Shape shape, [[maybe_unused]] bool is_past_caches,
-                           Sink y, Inputs... inputs) {
+                           const Sink& y, const Inputs&... inputs) {
   if constexpr (HWY_TARGET == HWY_SCALAR) {
     map_plainly(formula, shape, y, inputs...);
   } else {
-    constexpr std::int64_t kStep = Lanes<typename Sink::Lane, kInterleave>::kLanes;
-    const std::int64_t cols = shape.cols;
-    const bool streams = Sink::kCanStream && is_past_caches && cols >= kLongRow;
-    for (std::int64_t row = 0; row < shape.rows; ++row) {
-      // Twice through, for the head and for the tail, which then share their code.
-      std::int64_t col = 0;
-      std::int64_t stop = cols >= kLongRow ? y.first_aligned_col(row) : cols < kStep ? cols : 0;
-      for (;; stop = cols) {
-        map_stretch(formula, row, col, stop, y, inputs...);
-        if (stop == cols) break;
-        col = cols - (cols - stop) % kStep;
-        map_steps(formula, row, stop, col, streams, y, inputs...);
-      }
-    }
-    if (streams) hwy::FlushStream();
+    map_rows_in_steps(formula, shape, is_past_caches, y, inputs...);
   }
 }
 

@@ -3,6 +3,7 @@
 // Each segment of a row finds its own maximum and its sum of e^(x - maximum) while it is in the
 // cache. The segments are then brought to one scale, in double, and a last pass writes the result.
 #include "cpu/fold.h"
+#include "cpu/short_softmax.h"
 
 #include <algorithm>
 #include <array>
@@ -49,21 +50,21 @@ struct LessBoth {
   }
 };
 
-struct Summary {
-  double maximum;
-  double sum;
-};
-
 template <class T, Tier kTier, bool kIsLog>
 class LongRows {
  public:
   static HWY_NOINLINE void run(const Args& args, std::int64_t row, std::int64_t end_row,
                                std::int64_t tasks) {
-    const Segments segments(args.shape.cols);
-    for (; row < end_row; ++row) {
+    const std::int64_t cols = args.shape.cols;
+    const Segments segments(cols);
+    // A short row is one long chain of dependent steps, so each step is taken for several rows.
+    const std::int64_t most = std::clamp<std::int64_t>(kBatchElements / cols, 1, kBatch);
+    for (; row < end_row; row += most) {
       if (segments.count() == 1) {
-        const Summary whole = summarise(args, row, 0, args.shape.cols);
-        finish(args, row, 0, args.shape.cols, 1, whole);
+        const Block block = {row, 0, {std::min(most, end_row - row), cols}};
+        Summaries summaries;
+        summarise(args, block, summaries);
+        finish(args, block, summaries, 1);
       } else {
         run_segments(args, segments, row, tasks);
       }
@@ -74,126 +75,94 @@ class LongRows {
   using Lane = Parameter<T>;
   /// A 16-bit output is too narrow to hold the exponentials, so they are computed again.
   static constexpr bool kKeeps = !kIsLog && sizeof(T) != 2;
+  static constexpr std::int64_t kBatch = 16;
+  static constexpr std::int64_t kBatchElements = 2048;
+
+  /// Up to kBatch rows of one segment.
+  struct Block {
+    std::int64_t row;
+    std::int64_t col;
+    Shape shape;
+  };
+
+  /// For each row of a block. A NaN may escape the maximum, but not the sum.
+  struct Summaries {
+    std::array<Lane, kBatch> maximum;
+    std::array<Lane, kBatch> sum;
+  };
 
   static HWY_NOINLINE void run_segments(const Args& args, const Segments& segments,
                                         std::int64_t row, std::int64_t tasks) {
-    std::array<Summary, Segments::kMost> parts;
-    std::array<double, Segments::kMost> weights;
+    std::array<Lane, Segments::kMost> maxima;
+    std::array<Lane, Segments::kMost> sums;
+    std::array<Lane, Segments::kMost> weights;
     const auto count = static_cast<std::size_t>(segments.count());
     segments.for_each(*args.context, tasks,
                       [&](std::size_t i, std::int64_t begin, std::int64_t end) {
-                        parts[i] = summarise(args, row, begin, end);
+                        Summaries part;
+                        summarise(args, {row, begin, {1, end - begin}}, part);
+                        maxima[i] = part.maximum[0];
+                        sums[i] = part.sum[0];
                       });
     MaximumOf<double> maximum;
-    for (std::size_t i = 0; i < count; ++i) maximum.add(parts[i].maximum);
+    for (std::size_t i = 0; i < count; ++i) maximum.add(maxima[i]);
     CompensatedSum sum;
     for (std::size_t i = 0; i < count; ++i) {
-      weights[i] = detail::exp_of_nonpositive<Tier::precise>(
-                       Lanes<double>(parts[i].maximum - maximum.value()))
-                       .first();
-      sum.add(parts[i].sum * weights[i]);
+      const Lanes<double> below(maxima[i] - maximum.value());
+      const double weight = detail::exp_of_nonpositive<Tier::precise>(below).first();
+      weights[i] = static_cast<Lane>(weight);
+      sum.add(sums[i] * weight);
     }
-    const Summary whole = {maximum.value(), sum.value()};
-    segments.for_each(*args.context, tasks,
-                      [&](std::size_t i, std::int64_t begin, std::int64_t end) {
-                        finish(args, row, begin, end, weights[i], whole);
-                      });
+    segments.for_each(
+        *args.context, tasks, [&](std::size_t i, std::int64_t begin, std::int64_t end) {
+          Summaries whole = {{static_cast<Lane>(maximum.value())},
+                             {static_cast<Lane>(sum.value())}};
+          finish(args, {row, begin, {1, end - begin}}, whole, kKeeps ? weights[i] : 1);
+        });
   }
 
-  /// A NaN may escape the maximum, but not the sum.
-  static HWY_NOINLINE Summary summarise(const Args& args, std::int64_t row, std::int64_t begin,
-                                        std::int64_t end) {
+  static HWY_NOINLINE void summarise(const Args& args, const Block& block, Summaries& summaries) {
     const Elements<T> x(args);
-    const Lane maximum = fold_stretch<Maximising<Lane, false>>(x, row, begin, end).largest;
-    // A segment that is all -inf must add 0 to its row, not NaN.
-    const Lane shift = maximum == -detail::Format<Lane>::kInfinity ? 0 : maximum;
-    const Exponentials<T, kTier, kKeeps> terms = {x, Sink<T>(args.y), shift,
-                                                  static_cast<std::size_t>(end - begin)};
-    return {maximum, fold_stretch<Adding<Lane>>(terms, row, begin, end).value()};
+    const Sink<T> y(args.y);
+    const auto [row, begin, shape] = block;
+    const std::int64_t end = begin + shape.cols;
+    const auto ahead = static_cast<std::size_t>(shape.rows * shape.cols);
+    for (std::int64_t i = 0; i < shape.rows; ++i) {
+      summaries.maximum.data()[i] =
+          fold_stretch<Maximising<Lane, false>>(x, row + i, begin, end).largest;
+    }
+    for (std::int64_t i = 0; i < shape.rows; ++i) {
+      // A segment that is all -inf must add 0 to its row, not NaN.
+      const Lane maximum = summaries.maximum.data()[i];
+      const Lane shift = maximum == -detail::Format<Lane>::kInfinity ? 0 : maximum;
+      const Exponentials<T, kTier, kKeeps> terms = {x, y, shift, ahead};
+      summaries.sum.data()[i] =
+          static_cast<Lane>(fold_stretch<Adding<Lane>>(terms, row + i, begin, end).value());
+    }
   }
 
-  /// `weight` brings the segment's exponentials to the scale of the whole row.
-  static HWY_NOINLINE void finish(const Args& args, std::int64_t row, std::int64_t begin,
-                                  std::int64_t end, double weight, Summary whole) {
-    const Source<T> x(
-        {static_cast<const T*>(args.in[0].data) + row * args.in[0].stride + begin, 0});
-    T* const y = static_cast<T*>(args.y.data) + row * args.y.stride + begin;
-    const Shape shape = {1, end - begin};
-    const Constant<Lane> maximum(static_cast<Lane>(whole.maximum));
-    const auto constant = [](double value)
-                              HWY_ATTR { return Constant<Lane>(static_cast<Lane>(value)); };
+  /// `weight` brings a segment's kept exponentials to the scale of its row. This spoils the sums.
+  static HWY_NOINLINE void finish(const Args& args, const Block& block, Summaries& summaries,
+                                  Lane weight) {
+    const auto [row, col, shape] = block;
+    const Input from = {static_cast<const T*>(args.in[0].data) + row * args.in[0].stride + col,
+                        args.in[0].stride};
+    const Output to = {static_cast<T*>(args.y.data) + row * args.y.stride + col, args.y.stride};
+    Lane* const sums = summaries.sum.data();
+    for (std::int64_t i = 0; i < shape.rows; ++i) {
+      sums[i] =
+          kIsLog ? detail::Log<Tier::precise>()(Lanes<Lane>(sums[i])).first() : weight / sums[i];
+    }
+    const RowValue<Lane> maximum(summaries.maximum.data());
+    const RowValue<Lane> total(sums);
     if constexpr (kIsLog) {
-      const Lane log_sum =
-          detail::Log<Tier::precise>()(Lanes<Lane>(static_cast<Lane>(whole.sum))).first();
-      map_rows(LessBoth(), shape, false, Sink<T>({y, 0}), x, maximum, constant(log_sum));
+      map_rows(LessBoth(), shape, false, Sink<T>(to), Source<T>(from), maximum, total);
     } else if constexpr (kKeeps) {
-      map_rows(detail::Mul<kTier>(), shape, false, Sink<T>({y, 0}), Source<T>({y, 0}),
-               constant(weight / whole.sum));
+      map_rows(detail::Mul<kTier>(), shape, false, Sink<T>(to), Source<T>({to.data, to.stride}),
+               total);
     } else {
-      map_rows(ScaledExponential<kTier>(), shape, false, Sink<T>({y, 0}), x, maximum,
-               constant(1 / whole.sum));
-    }
-  }
-};
-
-/// Rows that would leave most of a register empty are transposed, so that each lane has a row.
-template <class T, Tier kTier, bool kIsLog>
-class ShortRows {
- public:
-  static constexpr std::int64_t kMostCols = 16;
-
-  static HWY_NOINLINE void run(const Args& args, std::int64_t first, std::int64_t end) {
-    const std::int64_t cols = args.shape.cols;
-    const std::int64_t x_stride = args.in[0].stride;
-    const std::int64_t y_stride = args.y.stride;
-    alignas(kCacheLine) std::array<T, kMostCols * kBatch> transposed;
-    for (; first < end; first += kBatch) {
-      const std::int64_t rows = std::min(kBatch, end - first);
-      const T* x = static_cast<const T*>(args.in[0].data) + first * x_stride;
-      T* y = static_cast<T*>(args.y.data) + first * y_stride;
-      for (std::int64_t col = 0; col < cols; ++col) {
-        copy_strided(x + col, x_stride, transposed.data() + col * kBatch, 1, rows);
-      }
-      for (std::int64_t row = 0; row < rows; row += std::int64_t{V::kLanes}) {
-        normalise(transposed.data(), cols, edge_at<Lane>(0, row, rows));
-      }
-      for (std::int64_t col = 0; col < cols; ++col) {
-        copy_strided(transposed.data() + col * kBatch, 1, y + col, y_stride, rows);
-      }
-    }
-  }
-
- private:
-  using Lane = Parameter<T>;
-  using V = Lanes<Lane>;
-  static constexpr std::int64_t kBatch = 64;
-
-  static HWY_INLINE void copy_strided(const T* from, std::int64_t from_stride, T* to,
-                                      std::int64_t to_stride, std::int64_t count) {
-#pragma GCC unroll 4
-    for (std::int64_t i = 0; i < count; ++i) to[i * to_stride] = from[i * from_stride];
-  }
-
-  /// In place, down `count` rows of the transposed batch.
-  static HWY_INLINE void normalise(T* transposed, std::int64_t count, Edge<Lane> tile) {
-    const Source<T> x({transposed, kBatch});
-    const Sink<T> y({transposed, kBatch});
-    V kept[kMostCols];  // NOLINT(modernize-avoid-c-arrays): std::array's members lack the target.
-    V maximum(-detail::Format<Lane>::kInfinity);
-    for (tile.row = 0; tile.row < count; ++tile.row) {
-      kept[tile.row] = x.load(tile);
-      maximum = at_least(maximum, kept[tile.row]);
-    }
-    V sum(0);
-    for (std::int64_t i = 0; i < count; ++i) {
-      const V shifted = kept[i] - maximum;
-      const V e = detail::exp_of_nonpositive<kTier>(shifted);
-      sum = sum + e;
-      kept[i] = kIsLog ? shifted : e;
-    }
-    const V total = kIsLog ? detail::Log<Tier::precise>()(sum) : V(1) / sum;
-    for (tile.row = 0; tile.row < count; ++tile.row) {
-      y.store(tile, kIsLog ? kept[tile.row] - total : kept[tile.row] * total);
+      map_rows(ScaledExponential<kTier>(), shape, false, Sink<T>(to), Source<T>(from), maximum,
+               total);
     }
   }
 };

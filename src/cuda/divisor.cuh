@@ -12,8 +12,9 @@ namespace vecact::cuda {
 template <class Word>
 class Divisor {
  public:
-  /// 0 counts as 1, so that an empty shape needs no care.
-  explicit Divisor(std::int64_t divisor) : value_(divisor > 0 ? static_cast<Word>(divisor) : 1) {
+  /// A divisor that is out of range counts as 1, so that a shape needs no care until it is used.
+  explicit Divisor(std::int64_t divisor)
+      : value_(divisor > 0 && divisor <= kLargest ? static_cast<Word>(divisor) : 1) {
     while ((Word{1} << shift_) < value_) ++shift_;
     const auto scale = static_cast<unsigned __int128>(1) << (8 * sizeof(Word) - 1 + shift_);
     multiplier_ = static_cast<Word>((scale - 1) / value_ + 1);
@@ -32,6 +33,8 @@ class Divisor {
   VECACT_INLINE Word remainder(Word n) const { return n - quotient(n) * value_; }
 
  private:
+  static constexpr std::int64_t kLargest = ~Word{0} >> 1;
+
   Word value_;
   Word multiplier_ = 0;
   unsigned shift_ = 0;

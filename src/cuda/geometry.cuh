@@ -20,10 +20,21 @@ inline constexpr int kSlotSize = kAccessBytes / sizeof(T);
 
 /// Neighbouring positions of one row, of which [begin, end) exist.
 struct Slot {
+  /// The same slot in an array with two elements for each position.
+  VECACT_INLINE Slot doubled() const { return {row, 2 * col, 2 * begin, 2 * end}; }
+
   std::int64_t row;
   std::int64_t col;  // Of position 0; negative in a row's first slot if the row is unaligned.
   int begin;
   int end;
+};
+
+/// A slot that is known to be whole, and aligned in every array.
+struct WholeSlot {
+  VECACT_INLINE WholeSlot doubled() const { return {row, 2 * col}; }
+
+  std::int64_t row;
+  std::int64_t col;
 };
 
 /// The number of elements by which `row` starts after a multiple of kSize.
@@ -49,14 +60,13 @@ __host__ __device__ constexpr std::int64_t divide_up(std::int64_t count, std::in
 
 // Of 128 to 512 threads by 1 to 4 slots, these are the best overall on an H100 and on an H200.
 inline constexpr int kThreads = 128;
-inline constexpr int kSlotsInLargeCall = 2;
+inline constexpr int kSlotsPerThread = 2;
 
-/// One row. A 16-bit kernel has so few instructions to spare that this deserves its own code.
+/// One row.
 template <class T, int kElements>
 class Flat {
  public:
   static constexpr int kSize = kElements;
-  static constexpr int kSlotsPerThread = kSlotsInLargeCall;
 
   explicit Flat(const Args& args)
       : length_(args.shape.cols), skew_(skew_of<kSize>(static_cast<const T*>(args.y.data))) {}
@@ -76,7 +86,6 @@ template <class T, int kElements>
 class Rows {
  public:
   static constexpr int kSize = kElements;
-  static constexpr int kSlotsPerThread = kSlotsInLargeCall;
 
   explicit Rows(const Args& args)
       : shape_(args.shape),
@@ -104,26 +113,35 @@ class Rows {
   Divisor<std::uint64_t> slots_per_row_;
 };
 
-/// An element for each thread. A small call is as slow as its longest thread.
-class Singles {
+/// Rows whose slots are all whole and aligned, in every array. With no edges and 32-bit indices,
+/// its kernel is short, which shows in a small call.
+template <int kElements>
+class Aligned {
  public:
-  static constexpr int kSize = 1;
-  static constexpr int kSlotsPerThread = 1;
+  static constexpr int kSize = kElements;
 
-  static bool suits(Shape shape) { return shape.rows * shape.cols <= 65536; }
+  static bool can_take(Shape shape) {
+    return shape.cols % kSize == 0 && shape.rows * shape.cols / kSize <= INT32_MAX - 65536;
+  }
 
-  explicit Singles(const Args& args)
-      : rows_(static_cast<std::uint32_t>(args.shape.rows)), cols_(args.shape.cols) {}
+  explicit Aligned(const Args& args)
+      : slots_per_row_(args.shape.cols / kSize),
+        slots_(static_cast<std::uint32_t>(args.shape.rows * args.shape.cols / kSize)) {}
 
-  std::int64_t slots() const { return std::int64_t{rows_} * cols_.value(); }
-  VECACT_INLINE Slot locate(std::uint64_t index) const {
-    const std::uint32_t row = cols_.quotient(static_cast<std::uint32_t>(index));
-    return {row, cols_.remainder(static_cast<std::uint32_t>(index)), 0, row < rows_ ? 1 : 0};
+  __host__ __device__ std::uint32_t slots() const { return slots_; }
+
+  /// A call that cannot fill a GPU twice over is as slow as its longest thread.
+  __host__ __device__ std::uint32_t slots_per_thread() const {
+    return slots_ <= 1 << 19 ? 1 : kSlotsPerThread;
+  }
+
+  VECACT_INLINE WholeSlot locate(std::uint32_t index) const {
+    return {slots_per_row_.quotient(index), std::int64_t{slots_per_row_.remainder(index)} * kSize};
   }
 
  private:
-  std::uint32_t rows_;
-  Divisor<std::uint32_t> cols_;
+  Divisor<std::uint32_t> slots_per_row_;
+  std::uint32_t slots_;
 };
 
 }  // namespace vecact::cuda

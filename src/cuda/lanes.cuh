@@ -138,6 +138,16 @@ VECACT_INLINE F32 native_exp2(F32 x) {
   return x;
 }
 
+VECACT_INLINE F32 native_log2(F32 x) {
+  asm("lg2.approx.f32 %0, %0;" : "+f"(x.value));
+  return x;
+}
+
+template <class T>
+VECACT_INLINE bool all_positive_normal(Lanes<T> /*x*/) {
+  return false;  // A branch would keep a thread's elements from overlapping.
+}
+
 VECACT_INLINE F32 shift_into_exponent(F32 x) {
   return F32(__uint_as_float(__float_as_uint(x.value) << detail::Format<float>::kFractionBits));
 }

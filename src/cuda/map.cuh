@@ -13,33 +13,49 @@
 
 namespace vecact::cuda {
 
-/// Handles kCount slots. The recursion issues all their loads before the first result is needed.
-template <int kCount, class Formula, class Geometry, class Y, class... Inputs>
-VECACT_INLINE void map_slots(const Formula& formula, const Geometry& geometry, std::uint64_t index,
-                             const Sink<Y>& y, const Inputs&... inputs) {
-  const Slot slot = geometry.locate(index);
-  if constexpr (kCount == Geometry::kSlotsPerThread) follow_previous_kernel();
-  const auto finish = [&](const auto&... packs) {
-    if constexpr (kCount > 1)
-      map_slots<kCount - 1>(formula, geometry, index + kThreads, y, inputs...);
-    y.template store<Geometry::kSize>(slot, [&](int i) { return formula(packs[i]...); });
+/// Issues the loads of two slots before the first result is needed.
+template <class Formula, int kSize, class AnySlot, class Y, class... Inputs>
+VECACT_INLINE void map_two(const AnySlot& first, const AnySlot& second, bool has_second,
+                           const Sink<Y>& y, const Inputs&... inputs) {
+  static_assert(kSlotsPerThread == 2);
+  const auto load = [&](const AnySlot& slot) {
+    return [](const auto... packs) {
+      return [=](int i) { return Formula()(packs[i]...); };
+    }(inputs.template load<kSize>(slot)...);
   };
-  finish(inputs.template load<Geometry::kSize>(slot)...);
+  follow_previous_kernel();
+  const auto of_first = load(first);
+  const auto of_second = load(second);
+  y.template store<kSize>(first, of_first);
+  if (has_second) y.template store<kSize>(second, of_second);
 }
 
 template <class Formula, class Geometry, class Y, class... Inputs>
 __global__ void __launch_bounds__(kThreads)
     map_kernel(Geometry geometry, Sink<Y> y, Inputs... inputs) {
   const std::uint64_t first =
-      std::uint64_t{blockIdx.x} * (kThreads * Geometry::kSlotsPerThread) + threadIdx.x;
-  map_slots<Geometry::kSlotsPerThread>(Formula(), geometry, first, y, inputs...);
+      std::uint64_t{blockIdx.x} * (kThreads * kSlotsPerThread) + threadIdx.x;
+  map_two<Formula, Geometry::kSize>(geometry.locate(first), geometry.locate(first + kThreads), true,
+                                    y, inputs...);
 }
 
-/// Launches y = formula(inputs...) in one geometry.
+template <class Formula, int kSize, class Y, class... Inputs>
+__global__ void __launch_bounds__(kThreads)
+    map_aligned_kernel(Aligned<kSize> geometry, Sink<Y> y, Inputs... inputs) {
+  const std::uint32_t first = blockIdx.x * kThreads * geometry.slots_per_thread() + threadIdx.x;
+  if (first >= geometry.slots()) return;
+  // A thread with one slot reads it twice, which costs less than a branch between the loads.
+  const bool has_second = geometry.slots_per_thread() > 1 && first + kThreads < geometry.slots();
+  map_two<Formula, kSize>(geometry.locate(first),
+                          geometry.locate(has_second ? first + kThreads : first), has_second, y,
+                          inputs...);
+}
+
+/// Launches y = formula(inputs...) in Flat or Rows.
 template <class Geometry, class Y, class Formula, class... Inputs>
 vecact_status map_in(const Args& args, Inputs... inputs) {
   const Geometry geometry(args);
-  const Grid grid = {divide_up(geometry.slots(), kThreads * Geometry::kSlotsPerThread), kThreads};
+  const Grid grid = {divide_up(geometry.slots(), kThreads * kSlotsPerThread), kThreads};
   return launch(map_kernel<Formula, Geometry, Y, Inputs...>, args, grid, geometry, Sink<Y>(args.y),
                 inputs...);
 }
@@ -51,40 +67,29 @@ vecact_status launch_either(const Args& args, bool take_first, First first, Seco
   return take_first && !is_warm_up(args) ? first() : second();
 }
 
-/// A small call with a thread for each element, and any other through `large`.
-template <class Y, class Formula, class Large, class... Inputs>
-vecact_status map_if_small(const Args& args, Large large, Inputs... inputs) {
-  const auto small = [&] { return map_in<Singles, Y, Formula>(args, inputs...); };
-  return launch_either(args, Singles::suits(args.shape), small, large);
+/// Launches y = formula(inputs...) if the call is aligned, and runs `otherwise` if not.
+template <class Y, class Formula, int kSize, class Otherwise, class... Inputs>
+vecact_status map_if_aligned(const Args& args, Otherwise otherwise, Inputs... inputs) {
+  const Sink<Y> y(args.y);
+  const auto aligned = [&] {
+    const Aligned<kSize> geometry(args);
+    const Grid grid = {divide_up(geometry.slots(), kThreads * geometry.slots_per_thread()),
+                       kThreads};
+    return launch(map_aligned_kernel<Formula, kSize, Y, Inputs...>, args, grid, geometry, y,
+                  inputs...);
+  };
+  const std::int64_t rows = args.shape.rows;
+  const bool is_aligned =
+      (y.template is_aligned<kSize>(rows) && ... && inputs.template is_aligned<kSize>(rows));
+  return launch_either(args, is_aligned && Aligned<kSize>::can_take(args.shape), aligned,
+                       otherwise);
 }
 
-// The Flat geometry has no instructions to spare for a bias that is not there.
-template <class Input>
-std::pair<Input, bool> for_flat(const Input& input) {
-  return {input, true};
-}
-template <class T>
-std::pair<Source<T>, bool> for_flat(const BiasedSource<T>& input) {
-  return {input.x, input.bias.values == nullptr};
-}
-
-/// A whole call, in the geometry that suits it. Slots of 2 elements are for doubles, whose
-/// arithmetic hides the index calculations of Rows.
-template <class Y, class Formula, int kSize = kSlotSize<Y>, class X, class... More>
-vecact_status map(const Args& args, X x, More... more) {
-  const auto as_rows = [&] { return map_in<Rows<Y, kSize>, Y, Formula>(args, x, more...); };
-  if constexpr (kSize == 2) {
-    return as_rows();
-  } else {
-    const auto plain = for_flat(x);
-    const auto as_flat = [&] {
-      return map_in<Flat<Y, kSize>, Y, Formula>(args, plain.first, more...);
-    };
-    const auto large = [&] {
-      return launch_either(args, args.shape.rows == 1 && plain.second, as_flat, as_rows);
-    };
-    return map_if_small<Y, Formula>(args, large, x, more...);
-  }
+/// A whole call, in the geometry that suits it.
+template <class Y, class Formula, int kSize = kSlotSize<Y>, class... Inputs>
+vecact_status map(const Args& args, Inputs... inputs) {
+  const auto as_rows = [&] { return map_in<Rows<Y, kSize>, Y, Formula>(args, inputs...); };
+  return map_if_aligned<Y, Formula, kSize>(args, as_rows, inputs...);
 }
 
 /// The same for y = formula(inputs..., scalars...), with the call's scalars that kIndex lists.
@@ -92,7 +97,7 @@ template <class Y, class Formula, std::size_t... kIndex, class... Inputs>
 vecact_status map_with(const Args& args, std::index_sequence<kIndex...> /*scalars*/,
                        Inputs... inputs) {
   using P = Parameter<Y>;
-  return map<Y, Formula>(args, inputs..., Constant<P>{static_cast<P>(args.scalars[kIndex])}...);
+  return map<Y, Formula>(args, inputs..., Constant<P>{{}, static_cast<P>(args.scalars[kIndex])}...);
 }
 
 }  // namespace vecact::cuda

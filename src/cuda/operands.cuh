@@ -1,4 +1,7 @@
-// The inputs and the output of a kernel. An input's load(slot) gives something that [i] indexes.
+// The inputs and the output of a kernel.
+//
+// An input's load(slot) gives something that [i] indexes. Its is_aligned(rows) says whether it can
+// take a WholeSlot.
 #ifndef VECACT_SRC_CUDA_OPERANDS_CUH_
 #define VECACT_SRC_CUDA_OPERANDS_CUH_
 
@@ -16,8 +19,13 @@ struct Source {
   explicit Source(Input input) : data(static_cast<const T*>(input.data)), stride(input.stride) {}
 
   template <int kSize>
-  VECACT_INLINE Pack<T, kSize> load(const Slot& slot, Bits<T> padding = 0) const {
-    return Pack<T, kSize>::load(data + slot.row * stride + slot.col, slot, padding);
+  bool is_aligned(std::int64_t rows) const {
+    return Pack<T, kSize>::is_aligned(data, rows, stride);
+  }
+
+  template <int kSize, class AnySlot, class... Padding>
+  VECACT_INLINE Pack<T, kSize> load(const AnySlot& slot, Padding... padding) const {
+    return Pack<T, kSize>::load(data + slot.row * stride + slot.col, slot, padding...);
   }
 
   const T* data;
@@ -28,17 +36,31 @@ struct Source {
 template <class P>
 struct ColumnValue {
   template <int kSize>
-  VECACT_INLINE Pack<P, kSize> load(const Slot& slot) const {
+  bool is_aligned(std::int64_t /*rows*/) const {
+    return Pack<P, kSize>::is_aligned(values, 1, 0);
+  }
+
+  template <int kSize, class AnySlot>
+  VECACT_INLINE Pack<P, kSize> load(const AnySlot& slot) const {
     return Pack<P, kSize>::load(values + slot.col, slot);
   }
+
   const P* values;
+};
+
+/// The base of inputs that have one value for a whole slot.
+struct AlwaysAligned {
+  template <int kSize>
+  bool is_aligned(std::int64_t /*rows*/) const {
+    return true;
+  }
 };
 
 /// An input with one value for all elements.
 template <class P>
-struct Constant {
-  template <int kSize>
-  VECACT_INLINE Constant load(const Slot& /*slot*/) const {
+struct Constant : AlwaysAligned {
+  template <int kSize, class AnySlot>
+  VECACT_INLINE Constant load(const AnySlot& /*slot*/) const {
     return *this;
   }
   VECACT_INLINE Lanes<P> operator[](int /*i*/) const { return Lanes<P>(value); }
@@ -60,7 +82,12 @@ struct BiasedSource {
       : x(args.in[0]), bias{static_cast<const T*>(args.in[1].data)} {}
 
   template <int kSize>
-  VECACT_INLINE Sum<kSize> load(const Slot& slot) const {
+  bool is_aligned(std::int64_t rows) const {
+    return x.template is_aligned<kSize>(rows) && bias.template is_aligned<kSize>(rows);
+  }
+
+  template <int kSize, class AnySlot>
+  VECACT_INLINE Sum<kSize> load(const AnySlot& slot) const {
     const auto nothing = [](int) { return Lanes<Parameter<T>>(-0.0f); };
     return {x.template load<kSize>(slot),
             bias.values != nullptr ? bias.template load<kSize>(slot) : Pack<T, kSize>::of(nothing)};
@@ -84,8 +111,13 @@ struct InterleavedSource {
   explicit InterleavedSource(Input input) : both(input) {}
 
   template <int kSize>
-  VECACT_INLINE Pairs<kSize> load(const Slot& slot) const {
-    return {both.template load<2 * kSize>({slot.row, 2 * slot.col, 2 * slot.begin, 2 * slot.end})};
+  bool is_aligned(std::int64_t rows) const {
+    return both.template is_aligned<2 * kSize>(rows);
+  }
+
+  template <int kSize, class AnySlot>
+  VECACT_INLINE Pairs<kSize> load(const AnySlot& slot) const {
+    return {both.template load<2 * kSize>(slot.doubled())};
   }
 
   Source<T> both;
@@ -96,9 +128,14 @@ template <class T>
 struct Sink {
   explicit Sink(Output output) : data(static_cast<T*>(output.data)), stride(output.stride) {}
 
+  template <int kSize>
+  bool is_aligned(std::int64_t rows) const {
+    return Pack<T, kSize>::is_aligned(data, rows, stride);
+  }
+
   /// Writes value(i) for each element i of the slot.
-  template <int kSize, class Value>
-  VECACT_INLINE void store(const Slot& slot, const Value& value) const {
+  template <int kSize, class AnySlot, class Value>
+  VECACT_INLINE void store(const AnySlot& slot, const Value& value) const {
     Pack<T, kSize>::of(value).store(data + slot.row * stride + slot.col, slot);
   }
 

@@ -52,6 +52,7 @@ struct Pack {
   static constexpr int kPerWord = sizeof(T) < 4 ? 4 / sizeof(T) : 1;
   using Access = Unit<kBytes>;
   static constexpr int kAccesses = kBytes / sizeof(Access);
+  static constexpr int kPerAccess = kSize / kAccesses;
 
   VECACT_INLINE Bits<T> bits(int i) const {
     if constexpr (sizeof(T) == 8) {
@@ -84,7 +85,7 @@ struct Pack {
   template <class Value>
   static VECACT_INLINE Pack of(const Value& value) {
     // One instruction narrows two floats.
-    constexpr bool kInPairs = sizeof(T) == 2 && kSize > 1 && sizeof(value(0)) == sizeof(float);
+    constexpr bool kInPairs = sizeof(T) == 2 && sizeof(value(0)) == sizeof(float);
     Pack pack = {};
 #pragma unroll
     for (int i = 0; i < kSize; i += kInPairs ? 2 : 1) {
@@ -101,37 +102,66 @@ struct Pack {
     return pack;
   }
 
-  /// `first` is the address of position 0, aligned or not. Missing elements become `padding`.
-  static VECACT_INLINE Pack load(const T* first, const Slot& slot, Bits<T> padding = 0) {
+  /// Whether rows from `data` on can be moved in whole accesses.
+  static bool is_aligned(const T* data, std::int64_t rows, std::int64_t stride) {
+    return skew_of<kPerAccess>(data) == 0 && (rows == 1 || stride % kPerAccess == 0);
+  }
+
+  /// `first` is the address of position 0.
+  static VECACT_INLINE Pack load(const T* first, WholeSlot /*slot*/) {
     Pack pack = {};
-    if (kSize > 1 && slot.end - slot.begin == kSize && skew_of<kSize / kAccesses>(first) == 0) {
 #pragma unroll
-      for (int i = 0; i < kAccesses; ++i) {
-        const Access unit = reinterpret_cast<const Access*>(first)[i];
-        std::memcpy(&pack.word[4 * i], &unit, sizeof(unit));
-      }
-    } else {
-#pragma unroll
-      for (int i = 0; i < kSize; ++i) {
-        const bool exists = slot.begin <= i && i < slot.end;
-        pack.set_bits(i, exists ? reinterpret_cast<const Bits<T>*>(first)[i] : padding);
-      }
+    for (int i = 0; i < kAccesses; ++i) {
+      const Access unit = reinterpret_cast<const Access*>(first)[i];
+      std::memcpy(&pack.word[4 * i], &unit, sizeof(unit));
     }
     return pack;
   }
 
+  /// It need not be aligned. Missing elements become `padding`.
+  static VECACT_INLINE Pack load(const T* first, const Slot& slot, Bits<T> padding = 0) {
+    const bool is_whole = slot.end - slot.begin == kSize;
+    if (is_whole && skew_of<kPerAccess>(first) == 0) return load(first, WholeSlot{});
+    if constexpr (sizeof(T) == 2 && kSize >= 8) {
+      if (is_whole) return load_in_words(reinterpret_cast<const std::uint16_t*>(first));
+    }
+    Pack pack = {};
+#pragma unroll
+    for (int i = 0; i < kSize; ++i) {
+      const bool exists = slot.begin <= i && i < slot.end;
+      pack.set_bits(i, exists ? reinterpret_cast<const Bits<T>*>(first)[i] : padding);
+    }
+    return pack;
+  }
+
+  /// Reads the aligned words inside the slot, and the half words at its ends if there are any.
+  static VECACT_INLINE Pack load_in_words(const std::uint16_t* first) {
+    const int skew = skew_of<2>(first);
+    const auto* words = reinterpret_cast<const std::uint32_t*>(first + skew);
+    std::uint32_t before = skew != 0 ? std::uint32_t{first[0]} << 16 : 0;
+    Pack pack;
+#pragma unroll
+    for (int i = 0; i < kSize / 2; ++i) {
+      const std::uint32_t next = i + 1 == kSize / 2 && skew != 0 ? first[kSize - 1] : words[i];
+      pack.word[i] = __funnelshift_l(before, next, 16 * skew);
+      before = next;
+    }
+    return pack;
+  }
+
+  VECACT_INLINE void store(T* first, WholeSlot /*slot*/) const {
+    static_assert(kAccesses == 1);
+    Access unit;
+    std::memcpy(&unit, word, sizeof(unit));
+    *reinterpret_cast<Access*>(first) = unit;
+  }
+
   /// A whole slot must be aligned.
   VECACT_INLINE void store(T* first, const Slot& slot) const {
-    static_assert(kAccesses == 1);
-    if (kSize > 1 && slot.end - slot.begin == kSize) {
-      Access unit;
-      std::memcpy(&unit, word, sizeof(unit));
-      *reinterpret_cast<Access*>(first) = unit;
-    } else {
+    if (slot.end - slot.begin == kSize) return store(first, WholeSlot{});
 #pragma unroll
-      for (int i = 0; i < kSize; ++i) {
-        if (slot.begin <= i && i < slot.end) reinterpret_cast<Bits<T>*>(first)[i] = bits(i);
-      }
+    for (int i = 0; i < kSize; ++i) {
+      if (slot.begin <= i && i < slot.end) reinterpret_cast<Bits<T>*>(first)[i] = bits(i);
     }
   }
 

@@ -131,8 +131,8 @@ __global__ void __launch_bounds__(kBlock)
 #pragma unroll
     for (int k = 0; k < kRowsPerStep; ++k) {
       const std::int64_t row = first + k * sharing.threads;
-      packs[k] = x.template load<kSize>({row, columns.col, 0, row < shape.rows ? columns.end : 0},
-                                        padding);
+      packs[k] = x.template load<kSize>(
+          Slot{row, columns.col, 0, row < shape.rows ? columns.end : 0}, padding);
     }
 #pragma unroll
     for (int i = 0; i < kSize; ++i) {

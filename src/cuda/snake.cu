@@ -26,18 +26,18 @@ struct ChannelSnake {
   }
 };
 
-/// Channels first, for a geometry with rows.
-template <class P>
-struct ChannelOfRow {
-  template <int kSize>
-  VECACT_INLINE Channel<P> load(const Slot& slot) const {
-    const std::uint64_t c = channels.remainder(static_cast<std::uint64_t>(slot.row));
+/// Channels first, for a geometry with rows. Word holds a row's index.
+template <class P, class Word>
+struct ChannelOfRow : AlwaysAligned {
+  template <int kSize, class AnySlot>
+  VECACT_INLINE Channel<P> load(const AnySlot& slot) const {
+    const Word c = channels.remainder(static_cast<Word>(slot.row));
     return {a[c], g[c]};
   }
 
   const P* a;
   const P* g;
-  Divisor<std::uint64_t> channels;
+  Divisor<Word> channels;
 };
 
 /// Channels first, for a dense tensor in the Flat geometry. Rows of any length then cost no partial
@@ -99,7 +99,6 @@ struct PerRow {
     const Source<T> x(args.in[0]);
     const auto* a = static_cast<const P*>(args.in[1].data);
     const auto* g = static_cast<const P*>(args.in[2].data);
-    const ChannelOfRow<P> of_row = {a, g, Divisor<std::uint64_t>(args.channels)};
     const auto as_one_row = [&] {
       Args joined = args;
       joined.shape = {1, args.shape.rows * args.shape.cols};
@@ -108,12 +107,17 @@ struct PerRow {
           ChannelOfIndex<P>{a, g, Divisor<std::uint32_t>(args.shape.cols),
                             Divisor<std::uint32_t>(args.channels)});
     };
-    const auto as_rows = [&] { return map_in<Rows<T, kSize>, T, Formula>(args, x, of_row); };
-    const auto large = [&] {
+    const auto as_rows = [&] {
+      return map_in<Rows<T, kSize>, T, Formula>(
+          args, x, ChannelOfRow<P, std::uint64_t>{{}, a, g, Divisor<std::uint64_t>(args.channels)});
+    };
+    const auto unaligned = [&] {
       return launch_either(args, is_dense(args) && ChannelOfIndex<P>::can_take(args.shape, kSize),
                            as_one_row, as_rows);
     };
-    return map_if_small<T, Formula>(args, large, x, of_row);
+    return map_if_aligned<T, Formula, kSize>(
+        args, unaligned, x,
+        ChannelOfRow<P, std::uint32_t>{{}, a, g, Divisor<std::uint32_t>(args.channels)});
   }
 };
 
@@ -121,12 +125,9 @@ struct PerColumn {
   template <class T, Tier kTier>
   static vecact_status run(const Args& args) {
     using P = Parameter<T>;
-    using Formula = detail::Snake<kTier>;
-    const Source<T> x(args.in[0]);
-    const ColumnValue<P> a = {static_cast<const P*>(args.in[1].data)};
-    const ColumnValue<P> g = {static_cast<const P*>(args.in[2].data)};
-    const auto large = [&] { return map_in<Rows<T, kSlotSize<T>>, T, Formula>(args, x, a, g); };
-    return map_if_small<T, Formula>(args, large, x, a, g);
+    return map<T, detail::Snake<kTier>>(args, Source<T>(args.in[0]),
+                                        ColumnValue<P>{static_cast<const P*>(args.in[1].data)},
+                                        ColumnValue<P>{static_cast<const P*>(args.in[2].data)});
   }
 };
 

@@ -20,6 +20,8 @@ class Format:
         return (1 << (self.exponent_bits - 1)) - 1
 
     def literal(self, value: Real) -> str:
+        if value == -mp.inf:
+            return f"-Format<{self.name}>::kInfinity"
         with mp.workprec(self.bits):
             significand, exponent = float(+mp.mpf(value)).hex().split("p")
         suffix = "f" if self.name == "float" else ""

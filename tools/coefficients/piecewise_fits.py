@@ -61,6 +61,11 @@ def gelu_pieces_table() -> str:
     return table("GeluPiecesTable", F32, "precise", error, members)
 
 
+def terms_of(fits: list[Fit]) -> str:
+    """A row for each power, with an entry for each piece."""
+    return F32.arrays("kTerms", list(zip(*(fit.coefficients for fit in fits), strict=True)))
+
+
 def widening_edges(end: Real) -> tuple[Real, list[Real]]:
     """The density and the edges of pieces that double in width after every eighth.
 
@@ -95,6 +100,52 @@ def tanh_pieces_table(tier: str, end: float, degree: int) -> str:
     members = [
         F32.constant("kLimit", 29 / density),
         F32.constant("kDensity", density),
-        F32.arrays("kTerms", list(zip(*(fit.coefficients for fit in fits), strict=True))),
+        terms_of(fits),
     ]
     return table("TanhPiecesTable", F32, tier, max(fit.worst_error for fit in fits), members)
+
+
+def gelu_f16_pieces_table() -> str:
+    """Phi(-a) as a quartic in d = a * density - piece. In the last piece the result rounds to 0."""
+    density = round_to(F32.bits, (PIECES - 1.5) / 5.76)
+
+    def fit_around(piece: int) -> Fit:
+        def tail(d: Real) -> Real:
+            return mp.ncdf(-(piece + d) / density)
+
+        def weight(d: Real) -> Real:
+            # A subnormal result has fewer bits to get right.
+            return 1 / max(tail(d), mp.ldexp(1, -14) / max((piece + d) / density, 1))
+
+        return fit_polynomial(tail, weight, 4, nodes(-0.5 if piece else 0, 0.5, 24), F32.bits)
+
+    fits = [*map(fit_around, range(PIECES - 1)), Fit([0] * 5, 0)]
+    members = [
+        F32.constant("kLimit", (PIECES - 1) / density),
+        F32.constant("kDensity", density),
+        terms_of(fits),
+    ]
+    return table("GeluPiecesTable", F32, "f16", max(fit.worst_error for fit in fits), members)
+
+
+def gelu_bf16_pieces_table() -> str:
+    """log2(Phi(x)) as a cubic in x, from where the result is subnormal to where it is x."""
+    density, piece_of_zero = round_to(F32.bits, 1.708), 23
+
+    def edge(piece: float) -> Real:
+        return (piece - piece_of_zero) / density
+
+    def fit_around(piece: int) -> Fit:
+        xs = nodes(edge(piece - 0.5), edge(piece + 0.5), 24)
+        return fit_polynomial(lambda x: mp.log(mp.ncdf(x), 2), lambda _: mp.ln2, 3, xs, F32.bits)
+
+    last = Fit([0] * 4, mp.ncdf(-edge(PIECES - 1.5)))
+    fits = [Fit([-mp.inf, 0, 0, 0], 0), *map(fit_around, range(1, PIECES - 1)), last]
+    members = [
+        f"static constexpr int kPieceOfZero = {piece_of_zero};",
+        F32.constant("kLowest", edge(0)),
+        F32.constant("kHighest", edge(PIECES - 1)),
+        F32.constant("kDensity", density),
+        terms_of(fits),
+    ]
+    return table("GeluPiecesTable", F32, "bf16", max(fit.worst_error for fit in fits), members)

@@ -28,13 +28,22 @@ VECACT_INLINE PowerOfTwo<V> nearest_power_of_two(V x, V scale) {
   return {biased - rounder, shift_into_exponent(biased)};
 }
 
+/// The same with no scale. Some cores add on a port that cannot multiply.
+template <class V>
+VECACT_INLINE PowerOfTwo<V> nearest_power_of_two(V x) {
+  using F = Format<typename V::Lane>;
+  const V rounder(F::kRounder + F::kBias);
+  const V biased = x + rounder;
+  return {biased - rounder, shift_into_exponent(biased)};
+}
+
 /// The same, rounding down. A factor in [1, 2) then reaches every normal number, both ends
 /// included. The slack settles the doubtful cases, at those ends and at 0, toward 2^0.
 template <class V>
 VECACT_INLINE PowerOfTwo<V> power_of_two_below(V x, typename V::Lane scale) {
   using Lane = typename V::Lane;
   constexpr Lane kSlack = 0x1p-20;
-  return nearest_power_of_two(mul_add(x, V(scale * (1 - kSlack)), V(kSlack - Lane{0.5})), V(1));
+  return nearest_power_of_two(mul_add(x, V(scale * (1 - kSlack)), V(kSlack - Lane{0.5})));
 }
 
 /// x - exponent * ln 2 if kSign is 1, and the same for -x if it is -1.
@@ -68,6 +77,12 @@ VECACT_INLINE V exp_in_range(V x) {
   return mul_add(ExpTableOf<V>::q(r), r, V(1)) * power.value;
 }
 
+/// 2^r within 2^-18, for r in [0, 1].
+template <class V>
+VECACT_INLINE V exp2_from_floor(V r) {
+  return mul_add(Exp2Table<float, Tier::f16>::from_floor(r), r, V(1));
+}
+
 /// Whether coarse_exp2 takes any x, so that its callers need no clamp.
 template <class V>
 inline constexpr bool kExp2Saturates = V::kHasExp2 || V::kHasScale;
@@ -75,16 +90,14 @@ inline constexpr bool kExp2Saturates = V::kHasExp2 || V::kHasScale;
 /// 2^x within 2^-18, which serves the 16-bit tiers. x is in [-127, 128]; the ends give 0 and inf.
 template <class V>
 VECACT_INLINE V coarse_exp2(V x) {
-  using Table = Exp2Table<float, Tier::f16>;
   if constexpr (V::kHasExp2) {
     return native_exp2(x);
   } else if constexpr (V::kHasScale) {
-    const V r = above_floor(x);
-    return scale_or_zero(mul_add(Table::from_floor(r), r, V(1)), x);
+    return scale_or_zero(exp2_from_floor(above_floor(x)), x);
   } else {
-    const PowerOfTwo<V> power = nearest_power_of_two(x, V(1));
+    const PowerOfTwo<V> power = nearest_power_of_two(x);
     const V r = x - power.exponent;
-    return mul_add(Table::q(r), r, V(1)) * power.value;
+    return mul_add(Exp2Table<float, Tier::f16>::q(r), r, V(1)) * power.value;
   }
 }
 
@@ -114,18 +127,17 @@ struct Exp {
       const V exponent = nearest_power_of_two(x, V(Table::kLog2E)).exponent;
       const V r = remainder_by_ln2(x, exponent);
       return scale_or_zero(mul_add(Table::q(r), r, V(1)), exponent);
-    } else if constexpr (kTier == Tier::precise) {
-      x = at_most(at_least(x, V(Table::kLowest)), V(Table::kHighest));
-      const PowerOfTwo<V> power = power_of_two_below(x, Table::kLog2E);
-      const V r = remainder_by_ln2(x, power.exponent);
-      return mul_add(Table::from_floor(r), r, V(1)) * power.value;
-    } else if constexpr (kExp2Saturates<V>) {
+    } else if constexpr (kTier != Tier::precise && kExp2Saturates<V>) {
       return coarse_exp2(x * V(Table::kLog2E));
     } else {
-      const V exponent = at_most(at_least(x * V(Table::kLog2E), V(-127)), V(128.25));
-      const PowerOfTwo<V> power = power_of_two_below(exponent, 1);
-      const V r = exponent - power.exponent;
-      return mul_add(Exp2Table<float, Tier::f16>::from_floor(r), r, V(1)) * power.value;
+      x = at_most(at_least(x, V(Table::kLowest)), V(Table::kHighest));
+      const PowerOfTwo<V> power = power_of_two_below(x, Table::kLog2E);
+      if constexpr (kTier == Tier::precise) {
+        const V r = remainder_by_ln2(x, power.exponent);
+        return mul_add(Table::from_floor(r), r, V(1)) * power.value;
+      } else {
+        return exp2_from_floor(mul_sub(x, V(Table::kLog2E), power.exponent)) * power.value;
+      }
     }
   }
 };

@@ -41,6 +41,23 @@ struct Gelu {
       return as_ratio<Table>(x);
     } else if constexpr (kTier == Tier::fast) {
       return subtract_squared_tail<Table>(x, clamped_abs(x, V(Table::kLimit)));
+    } else if constexpr (kTier == Tier::f16 && V::kHasLookup) {
+      // f16 shows so little of the tail that pieces of Phi itself will do.
+      using Pieces = GeluPiecesTable<float, kTier>;
+      const V a = clamped_abs(x, V(Pieces::kLimit));
+      const V rounder(Format<float>::kRounder);
+      const V piece = mul_add(a, V(Pieces::kDensity), rounder);
+      const V d = mul_sub(a, V(Pieces::kDensity), piece - rounder);
+      return subtract_tail(x, a, piecewise_horner(Pieces::kTerms, piece, d));
+    } else if constexpr (V::kHasLookup && V::kHasScale) {
+      // Pieces of log2(Phi(x)), on both sides. The first is -inf and the last 0.
+      using Pieces = GeluPiecesTable<float, kTier>;
+      x = at_least(x, V(Pieces::kLowest));
+      const V inside = at_most(x, V(Pieces::kHighest));
+      const V piece =
+          mul_add(inside, V(Pieces::kDensity), V(Format<float>::kRounder + Pieces::kPieceOfZero));
+      const V exponent = piecewise_horner(Pieces::kTerms, piece, inside);
+      return scale(x * exp2_from_floor(above_floor(exponent)), exponent);
     } else {
       // The headroom keeps Phi(-a) normal for as long as a * Phi(-a) is.
       const V a = clamped_abs(x, V(Table::kLimit));

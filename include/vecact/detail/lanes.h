@@ -20,6 +20,7 @@
 //                            if d > 2^126
 //   reciprocal(x)            1 / x within 1 ULP, for x in [1, inf]; a subnormal result may be 0
 //   shift_into_exponent(x)   x's bits, moved left by the width of the fraction field
+//   all_positive_normal(x)   a bool; false will always do, and only costs time
 //   exponent_near(x)         k, where x = 2^k * m with m in [0.75, 1.5), for a positive normal x
 //   fraction_near(x)         m; for any other x, some number in that range
 //
@@ -27,16 +28,20 @@
 //
 //   V::kHasExp2
 //     native_exp2(x)         2^x within 2^-22, and 0 below the normal range
+//     native_log2(x)         log2(x) within 2^-22 * max(1, |log2(x)|), for any x
 //   V::kHasLookup
 //     lookup(table, x)       the one of 32 floats that the low 5 bits of x select
 //     eighth_of_binade(x)    x's bits, less all but the first 3 of the fraction field
 //   V::kHasScale
 //     above_floor(x)         x - floor(x), and 0 where x is infinite
-//     scale_or_zero(x, n)    x * 2^floor(n), and 0 where n <= 1/2 - bias
+//     scale(x, n)            x * 2^floor(n)
+//     scale_or_zero(x, n)    the same, and 0 where n <= 1/2 - bias
 //     exponent_near and fraction_near take any x, as split_number describes.
 #ifndef VECACT_DETAIL_LANES_H_
 #define VECACT_DETAIL_LANES_H_
 
+#include <array>
+#include <cstddef>
 #include <limits>
 
 #if defined(__CUDACC__)
@@ -91,6 +96,17 @@ VECACT_INLINE V horner([[maybe_unused]] V x, typename V::Lane constant, Higher..
     return V(constant);
   } else {
     return mul_add(horner(x, higher...), x, V(constant));
+  }
+}
+
+/// The polynomial in x that `piece` selects from rows of 32 coefficients, the constant terms first.
+template <std::size_t kTerm = 0, class Rows, class V>
+VECACT_INLINE V piecewise_horner(const Rows& rows, V piece, V x) {
+  const V coefficient = lookup(rows[kTerm], piece);
+  if constexpr (kTerm + 1 == std::tuple_size_v<Rows>) {
+    return coefficient;
+  } else {
+    return mul_add(piecewise_horner<kTerm + 1>(rows, piece, x), x, coefficient);
   }
 }
 

@@ -16,37 +16,46 @@ struct SplitNumber {
 };
 
 /// The exponent of 0 is -inf, and that of +inf is itself. A negative x or a NaN gives a NaN in one
-/// of the parts. x must not be subnormal, unless V::kHasScale.
+/// of the parts.
 template <class V>
 VECACT_INLINE SplitNumber<V> split_number(V x) {
-  if constexpr (V::kHasScale) {
-    return {exponent_near(x), fraction_near(x)};
-  } else {
-    using F = Format<typename V::Lane>;
-    const V of_positive = select_less(x, V(F::kInfinity), exponent_near(x), x);
-    const V of_others = select_less(x, V(0), V(F::kNan), V(-F::kInfinity));
-    return {select_less(x, V(F::kSmallestNormal), of_others, of_positive), fraction_near(x)};
+  if constexpr (!V::kHasScale) {
+    if (__builtin_expect(!all_positive_normal(x), 0)) {
+      using F = Format<typename V::Lane>;
+      const V least(F::kSmallestNormal);
+      const V scaled = select_less(x, least, x * V(0x1p64), x);
+      const V of_finite = exponent_near(scaled) - select_less(x, least, V(64), V(0));
+      const V of_positive = select_less(x, V(F::kInfinity), of_finite, x);
+      const V of_others = select_less(x, V(0), V(F::kNan), V(-F::kInfinity));
+      return {select_less(scaled, least, of_others, of_positive), fraction_near(scaled)};
+    }
   }
+  return {exponent_near(x), fraction_near(x)};
 }
 
-/// log(2^exponent * (1 + f)), for f in [-0.25, 0.5].
+/// log(1 + f), for f in [-0.25, 0.5].
 template <Tier kTier, class V>
-VECACT_INLINE V log_of_parts(V exponent, V f) {
+VECACT_INLINE V log_near_one(V f) {
   using Table = LogTable<typename V::Lane, kTier == Tier::precise ? kTier : Tier::f16>;
-  return mul_add(exponent, V(ExpTableOf<V>::kLn2High), mul_add(Table::past_linear(f) * f, f, f));
+  return mul_add(Table::past_linear(f) * f, f, f);
+}
+
+/// log(x), where x = 1 + f. The hardware's error is absolute, so it cannot serve near 1.
+template <Tier kTier, class V>
+VECACT_INLINE V native_log(V x, V f) {
+  const V far = native_log2(x) * V(ExpTableOf<V>::kLn2High);
+  return select_less(abs(f), V(0.25), log_near_one<kTier>(f), far);
 }
 
 template <Tier kTier>
 struct Log {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
-    if constexpr (V::kHasScale) {
-      const auto [exponent, fraction] = split_number(x);
-      return log_of_parts<kTier>(exponent, fraction - V(1));
+    if constexpr (kTier != Tier::precise && V::kHasExp2) {
+      return native_log<kTier>(x, x - V(1));
     } else {
-      const V least(Format<typename V::Lane>::kSmallestNormal);
-      const auto [exponent, fraction] = split_number(select_less(x, least, x * V(0x1p64), x));
-      return log_of_parts<kTier>(exponent - select_less(x, least, V(64), V(0)), fraction - V(1));
+      const auto [exponent, fraction] = split_number(x);
+      return mul_add(exponent, V(ExpTableOf<V>::kLn2High), log_near_one<kTier>(fraction - V(1)));
     }
   }
 };
@@ -55,13 +64,18 @@ template <Tier kTier>
 struct Log1p {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
-    // What the sum loses to rounding goes back into the fraction. An infinity loses NaN.
     const V sum = x + V(1);
-    const V lost = min_number(x - (sum - V(1)), V(1));
-    const auto [exponent, fraction] = split_number(sum);
-    // The clamp keeps the scale in range. From there on the loss no longer counts.
-    const V scale = nearest_power_of_two(at_most(exponent, V(64)), V(-1)).value;
-    return log_of_parts<kTier>(exponent, mul_add(lost, scale, fraction - V(1)));
+    if constexpr (kTier != Tier::precise && V::kHasExp2) {
+      return native_log<kTier>(sum, x);
+    } else {
+      // What the sum loses to rounding goes back into the fraction. An infinity loses NaN.
+      const V lost = min_number(x - (sum - V(1)), V(1));
+      const auto [exponent, fraction] = split_number(sum);
+      // The clamp keeps the weight in range. From there on the loss no longer counts.
+      const V weight = nearest_power_of_two(at_most(exponent, V(64)), V(-1)).value;
+      return mul_add(exponent, V(ExpTableOf<V>::kLn2High),
+                     log_near_one<kTier>(mul_add(lost, weight, fraction - V(1))));
+    }
   }
 };
 

@@ -55,11 +55,10 @@ struct Mish {
       const auto [power, excess] = split_exp<1, Table::kHeadroom>(clamped);
       const V floored = at_least(power, V(0x1p-50)) * shrink;
       const V e = mul_add(floored, excess, floored);
-      const V ratio =
-          divide(select_less(x, V(0), mul_add(e, e, e), V(2)), mul_add(e, e + V(2), V(2)));
+      const V ratio = divide(at_most(mul_add(e, e, e), V(2)), mul_add(e, e + V(2), V(2)));
       const V scaled = clamped * power * shrink;
-      const V lead = select_less(x, V(0), mul_add(scaled, excess, scaled), clamped);
-      return select_less(x, V(Table::kHighest), neg_mul_add(lead, ratio, lead), x);
+      const V lead = select_less(x, V(0), mul_add(scaled, excess, scaled), x);
+      return neg_mul_add(at_most(lead, V(Table::kHighest)), ratio, lead);
     } else {
       const V raised = coarse_exp2(mul_add(clamped, V(ExpTableOf<V>::kLog2E), V(Table::kHeadroom)));
       const V e = raised * shrink;

@@ -6,21 +6,9 @@
 #include <vecact/detail/exponential.h>
 #include <vecact/detail/lanes.h>
 
-#include <cstddef>
 #include <limits>
 
 namespace vecact::detail {
-
-/// The polynomial in x that `piece` selects from rows of 32 coefficients, the constant terms first.
-template <std::size_t kTerm = 0, class Rows, class V>
-VECACT_INLINE V piecewise_horner(const Rows& rows, V piece, V x) {
-  const V coefficient = lookup(rows[kTerm], piece);
-  if constexpr (kTerm + 1 == std::tuple_size_v<Rows>) {
-    return coefficient;
-  } else {
-    return mul_add(piecewise_horner<kTerm + 1>(rows, piece, x), x, coefficient);
-  }
-}
 
 /// Selects one of 32 pieces of a >= 0, which double in width after every eighth: the four binades
 /// of [2, 32).
