@@ -10,8 +10,8 @@
 namespace vecact {
 
 template <class Struct>
-[[gnu::cold, gnu::noinline]] const Struct* resize_struct(const Struct* given,
-                                                         std::size_t first_size, Struct& copy) {
+[[gnu::noinline]] const Struct* resize_struct(const Struct* given, std::size_t first_size,
+                                              Struct& copy) {
   constexpr std::size_t kLargestPlausible = 1024;
   const std::size_t size = given->struct_size;
   if (size < first_size || size > kLargestPlausible || size % alignof(Struct) != 0) return nullptr;

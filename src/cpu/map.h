@@ -18,6 +18,9 @@ namespace vecact::VECACT_TARGET {
 /// Registers per step of a main loop.
 inline constexpr std::int64_t kInterleave = 4;
 
+/// Below this many elements, setting up the main loops costs more than they save.
+inline constexpr std::int64_t kTinyCall = 64;
+
 /// Rows below this length are faster in bands.
 inline constexpr std::int64_t kShortRow = 256;
 
@@ -150,8 +153,13 @@ template <class Sink, class Formula, std::size_t... kIndex, class... Inputs>
 HWY_INLINE vecact_status map(Formula formula, const Args& args,
                              std::index_sequence<kIndex...> /*scalars*/, Inputs... inputs) {
   using Lane = typename Sink::Lane;
-  map_rows(formula, args.shape, args.is_past_caches, Sink(args.y), inputs...,
-           Constant<Lane>(static_cast<Lane>(args.scalars[kIndex]))...);
+  if (HWY_TARGET != HWY_SCALAR && args.shape.rows == 1 && args.shape.cols < kTinyCall) {
+    map_stretch(formula, 0, 0, args.shape.cols, Sink(args.y), inputs...,
+                Constant<Lane>(static_cast<Lane>(args.scalars[kIndex]))...);
+  } else {
+    map_rows(formula, args.shape, args.is_past_caches, Sink(args.y), Inputs(inputs)...,
+             Constant<Lane>(static_cast<Lane>(args.scalars[kIndex]))...);
+  }
   return VECACT_OK;
 }
 

@@ -71,10 +71,10 @@ HWY_INLINE void map_unfolded(const Args& args, X x, Operand a, Operand g) {
   map_plainly(GeneralSnake<kTier>(), args.shape, Sink<T>(args.y), x, a, g);
 }
 
-template <class T, Tier kTier, class X, class Operand>
-HWY_INLINE void map_folded(const Args& args, X x, Operand frequency, Operand gain) {
-  map_rows(FoldedSnake<kTier>(), args.shape, args.is_past_caches, Sink<T>(args.y), x, frequency,
-           gain);
+template <class T, Tier kTier, class Operand>
+HWY_INLINE void map_folded(const Args& args, Operand frequency, Operand gain) {
+  map_rows(FoldedSnake<kTier>(), args.shape, args.is_past_caches, Sink<T>(args.y),
+           Source<T>(args.in[0]), frequency, gain);
 }
 
 struct Uniform {
@@ -86,11 +86,10 @@ struct Uniform {
     const BiasedSource<T> x(args);
     const Folded<Lanes<P>> folded{Lanes<P>(a), Lanes<P>(g)};
     if (HWY_LIKELY(folded.is_all_sound())) {
-      map_folded<T, kTier>(args, x, Constant<P>(folded.frequency.first()),
-                           Constant<P>(folded.gain.first()));
-    } else {
-      map_unfolded<T, kTier>(args, x, Constant<P>(a), Constant<P>(g));
+      return map<Sink<T>>(FoldedSnake<kTier>(), args, std::index_sequence<>(), x,
+                          Constant<P>(folded.frequency.first()), Constant<P>(folded.gain.first()));
     }
+    map_unfolded<T, kTier>(args, x, Constant<P>(a), Constant<P>(g));
     return VECACT_OK;
   }
 };
@@ -136,8 +135,7 @@ struct PerRow {
     }
     if (done == rows) return;
     const Args rest = window<T>(item, done, 0, {rows - done, time});
-    map_folded<T, kTier>(rest, Source<T>(rest.in[0]), RowValue<P>(frequency + done),
-                         RowValue<P>(gain + done));
+    map_folded<T, kTier>(rest, RowValue<P>(frequency + done), RowValue<P>(gain + done));
   }
 };
 
@@ -186,10 +184,10 @@ struct PerColumn {
     joined.shape = {rows / group, group * channels};
     joined.in[0].stride *= group;
     joined.y.stride *= group;
-    map_folded<T, kTier>(joined, Source<T>(joined.in[0]), frequency, gain);
+    map_folded<T, kTier>(joined, frequency, gain);
     if (const std::int64_t left = rows % group; left != 0) {
       const Args rest = window<T>(call, rows - left, 0, {1, left * channels});
-      map_folded<T, kTier>(rest, Source<T>(rest.in[0]), frequency, gain);
+      map_folded<T, kTier>(rest, frequency, gain);
     }
   }
 };
