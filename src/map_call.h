@@ -46,7 +46,7 @@ Args make_args(const Call& call, Shape shape, const Scalars& scalars, const Oper
   args.shape = shape;
   args.in = {Input{inputs.data, inputs.stride}...};
   args.y = {const_cast<void*>(y.data), y.stride};
-  args.scalars = scalars;
+  args.scalars = {scalars[0], scalars[1], scalars[2]};  // A wider copy would stall on their stores.
   args.channels = 0;
   args.is_past_caches = is_past_caches;
   args.has_float_results = false;

@@ -75,8 +75,8 @@ const char* vecact_status_message(vecact_status status) {
       return "the CUDA runtime refused the call; check the stream, the current device, earlier "
              "CUDA errors, and that the build covers this GPU's architecture";
     case VECACT_ERROR_BAD_PARAMETER:
-      return "a scalar parameter is out of range: clamp needs low <= high, softcap a normal cap "
-             "and 1 / cap, clamped_swiglu alpha in [2^-16, 2^16] and limit >= 0";
+      return "a scalar is outside the range that <vecact/op_list.h> gives for the op, such as a "
+             "clamp with low > high or a softcap of 0";
     case VECACT_ERROR_UNKNOWN_OPTION:
       return "unknown axis (each_column, each_row), packing (halves, interleaved) or name of a "
              "Paddle activation (sigmoid, relu, tanh, identity)";

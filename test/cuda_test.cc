@@ -17,10 +17,10 @@
 namespace vecact::test {
 namespace {
 
-constexpr int kRows = 700;
-constexpr std::int64_t kCols = 100;
+constexpr int kRows = 5100;
+constexpr std::int64_t kCols = 104;
 constexpr std::int64_t kLength = kRows * (2 * kCols + 10);
-constexpr std::int64_t kOutputLength = 400 * kRows * kCols;
+constexpr std::int64_t kOutputLength = 100 * kRows * kCols;
 
 class Cuda : public BackendTest {
  protected:
@@ -30,22 +30,27 @@ class Cuda : public BackendTest {
     return stream;
   }
 
+  /// Where each kernel's part of y starts.
+  static inline std::vector<std::int64_t> firsts;
+
   /// Calls every kernel that the variant has. Each reads x and writes a part of y of its own.
   static void call_every_kernel(const Variant& variant, const Buffer& x, const Buffer& ones,
                                 const Buffer& y, vecact_context on_stream) {
     on_stream.accuracy = variant.accuracy;
     const vecact_type type = variant.type.code;
     std::int64_t used = 0;
-    // Small calls, dense rows and rows with gaps each have kernels of their own.
-    for (const auto& [rows, stride] : {std::pair(9, kCols), {kRows, kCols}, {kRows, kCols + 10}}) {
+    firsts.clear();
+    // Small calls, large ones and unaligned ones each have kernels of their own.
+    for (const auto& [rows, stride] : {std::pair(9, kCols), {kRows, kCols}, {9, kCols + 1}}) {
       const auto next = [&, rows = rows, stride = stride] {
-        used += kRows * kCols;
+        firsts.push_back(used);
+        used += rows * kCols;
         return Arrays{type,
                       rows,
                       kCols,
                       {x.at(), x.at(), x.at()},
                       {stride, stride, stride},
-                      y.at(used - kRows * kCols),
+                      y.at(firsts.back()),
                       kCols,
                       &on_stream};
       };
@@ -84,11 +89,16 @@ class Cuda : public BackendTest {
   /// The start of each kernel's part.
   static Bits heads_of(const Buffer& y) {
     Bits heads;
-    for (std::int64_t first = 0; first < kOutputLength; first += kRows * kCols) {
+    for (const std::int64_t first : firsts) {
       const Bits head = y.read(first, 64);
       heads.insert(heads.end(), head.begin(), head.end());
     }
     return heads;
+  }
+
+  static bool is_blank(const Buffer& y) {
+    const Bits heads = heads_of(y);
+    return heads == Bits(heads.size(), 0);
   }
 
   static Buffer ones_for(const Variant& variant) {
@@ -102,7 +112,6 @@ class Cuda : public BackendTest {
     Buffer x(backend(), variant.type, Bits(kLength, 0));
     const Buffer replayed = blank_output();
     const Buffer direct = blank_output();
-    const Bits blank = heads_of(replayed);
     ContextWithScratch on_stream(context(variant));
     cudaStream_t stream = on_stream.get()->stream = new_stream();
     cudaGraph_t graph = nullptr;
@@ -110,7 +119,7 @@ class Cuda : public BackendTest {
     CHECK_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
     call_every_kernel(variant, x, ones, replayed, *on_stream.get());
     ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
-    EXPECT_EQ(heads_of(replayed), blank) << "something ran outside the graph";
+    EXPECT_TRUE(is_blank(replayed)) << "something ran outside the graph";
 
     x.write(encode_all(variant.type, normal_samples(kLength, 2, 1)));
     CHECK_CUDA(cudaDeviceSynchronize());
@@ -120,7 +129,7 @@ class Cuda : public BackendTest {
     CHECK_CUDA(cudaGraphLaunch(executable, stream));
     CHECK_CUDA(cudaStreamSynchronize(stream));
     EXPECT_TRUE(heads_of(replayed) == heads_of(direct));
-    EXPECT_FALSE(heads_of(replayed) == blank);
+    EXPECT_FALSE(is_blank(replayed));
     CHECK_CUDA(cudaGraphExecDestroy(executable));
     CHECK_CUDA(cudaGraphDestroy(graph));
     CHECK_CUDA(cudaStreamDestroy(stream));
@@ -133,7 +142,6 @@ class Cuda : public BackendTest {
     ASSERT_OK(vecact_warm_up(on_stream.get()));
     const Buffer ones = ones_for(kVariants[2]);
     const Buffer y = blank_output();
-    const Bits blank = heads_of(y);
     cudaStream_t stream = on_stream.get()->stream = new_stream();
     const auto hold = [](void* flag) {
       while (!*static_cast<std::atomic<bool>*>(flag)) std::this_thread::yield();
@@ -148,7 +156,7 @@ class Cuda : public BackendTest {
       released = true;
       CHECK_CUDA(cudaStreamSynchronize(stream));
     });
-    EXPECT_FALSE(heads_of(y) == blank);
+    EXPECT_FALSE(is_blank(y));
   }
 };
 

@@ -125,28 +125,28 @@ class Shapes : public BackendTest {
     }
   }
 
-  /// One row of the pool's repetitions, to an output that is off by one element.
-  static void check_long_row(const Kernel& kernel, std::int64_t n) {
+  /// One row of the pool's repetitions, to an output that is off by `offset` elements.
+  static void check_long_row(const Kernel& kernel, std::int64_t n, std::int64_t offset) {
     Buffer y(backend(), kernel.y_type, static_cast<std::size_t>(n + 2));
     const Bits mark = {canary(kernel.y_type)};
     y.tile(mark);
-    Arrays arrays = {kernel.type.code, 1, n, {}, {}, y.at(1), 0, &kernel.context};
+    Arrays arrays = {kernel.type.code, 1, n, {}, {}, y.at(offset), 0, &kernel.context};
     std::vector<Buffer> inputs;
     for (std::size_t i = 0; i < kernel.op.inputs; ++i) {
       inputs.emplace_back(backend(), kernel.type, static_cast<std::size_t>(n)).tile(kernel.pool[i]);
       arrays.in[i] = inputs.back().at();
     }
     ASSERT_OK(kernel.op.call(arrays));
-    check_samples(kernel, y, 1, n);
-    EXPECT_EQ(y.read(0, 1), mark);
-    EXPECT_EQ(y.read(n + 1, 1), mark);
+    check_samples(kernel, y, offset, n);
+    EXPECT_EQ(y.read(offset == 0 ? n + 1 : 0, 1), mark);
+    EXPECT_EQ(y.read(n + offset, 1), mark);
   }
 };
 
 View flat(std::int64_t n, std::int64_t offset = 0) { return {1, n, 0, offset}; }
 
-// A GPU gives small calls a kernel of their own, so the others need this many elements.
-constexpr std::int64_t kNotSmall = 70001;
+// A GPU has one kernel for aligned calls, and in 16 bits another for those from this size on.
+constexpr std::int64_t kLargeOnAGpu = (1 << 19) + 8;
 
 TEST_P(Shapes, EveryLength) {
   std::vector<std::int64_t> lengths = {128, 200, 512, 1023, 1024, 1025};
@@ -158,20 +158,20 @@ TEST_P(Shapes, EveryLength) {
       kernel.check(flat(lengths[i]), flat(lengths[i]));
       kernel.check_in_place(flat(lengths[i]));
     }
-    kernel.check(flat(kNotSmall, 1), flat(kNotSmall, 1));
-    kernel.check_in_place({3, kNotSmall / 3, kNotSmall / 3 + 2, 0});
+    kernel.check({3, 1500, 1512, 8}, {3, 1500, 1504, 0});
+    if (backend() == VECACT_BACKEND_CUDA && kernel.type.size == 2)
+      check_long_row(kernel, kLargeOnAGpu, 0);
   });
 }
 
 TEST_P(Shapes, EveryMisalignment) {
   for_one_of_each_kind([](const Kernel& kernel) {
     // The widest access is a CPU's 64 bytes or a GPU's 16.
-    const bool on_gpu = backend() == VECACT_BACKEND_CUDA;
-    const auto period = static_cast<std::int64_t>((on_gpu ? 16 : 64) / kernel.type.size);
-    const std::int64_t length = on_gpu ? kNotSmall : 83;
+    const auto period =
+        static_cast<std::int64_t>((backend() == VECACT_BACKEND_CUDA ? 16 : 64) / kernel.type.size);
     for (std::int64_t y_offset = 0; y_offset < period; ++y_offset) {
       for (std::int64_t x_offset = 0; x_offset < period; ++x_offset) {
-        kernel.check(flat(length, x_offset), flat(length, y_offset));
+        kernel.check(flat(83, x_offset), flat(83, y_offset));
       }
       for (const std::int64_t n : {3, 1100}) {
         kernel.check(flat(n, 1), flat(n, y_offset));
@@ -181,20 +181,13 @@ TEST_P(Shapes, EveryMisalignment) {
   });
 }
 
-/// Few rows; and on a GPU, enough of them that the call is not small.
-std::vector<std::int64_t> row_counts(vecact_backend backend, std::int64_t cols) {
-  if (backend != VECACT_BACKEND_CUDA) return {0, 2, 9};
-  return {0, 9, cols < 3 ? 2 : kNotSmall / cols + 1};
-}
-
 TEST_P(Shapes, StridedRows) {
   for_one_of_each_kind([](const Kernel& kernel) {
     for (const std::int64_t cols : {0, 1, 3, 8, 16, 17, 86, 1027}) {
-      for (const std::int64_t rows : row_counts(backend(), cols)) {
-        const std::int64_t unit = rows > 9 ? 8 : 64;
+      for (const std::int64_t rows : {0, 2, 9}) {
         const View dense = {rows, cols, cols, 0};
         const View padded = {rows, cols, cols + 3, 1};
-        const View aligned = {rows, cols, (cols + unit) / unit * unit, 0};
+        const View aligned = {rows, cols, (cols + 64) / 64 * 64, 0};
         for (const View& y : {dense, padded, aligned}) {
           for (const View& x : {dense, padded, aligned, View{rows, cols, 0, 2}}) kernel.check(x, y);
           kernel.check_in_place(y);
@@ -207,12 +200,14 @@ TEST_P(Shapes, StridedRows) {
 TEST_P(Shapes, GateAndUpInOneTensor) {
   const auto body = [](const Kernel& kernel) {
     for (const vecact_packing packing : {VECACT_HALVES, VECACT_INTERLEAVED}) {
-      for (const std::int64_t d : {1, 3, 8, 13, 16, 65, 1408, 3420, 23335}) {
+      for (const std::int64_t d : {1, 3, 8, 13, 16, 65, 1408, 3420}) {
         kernel.check_packed(packing, {3, 2 * d, 2 * d, 0}, {3, d, d, 0});
         kernel.check_packed(packing, {3, 2 * d, 2 * d + 5, 3}, {3, d, d + 2, 1});
       }
       kernel.check_packed(packing, {2, 70, 0, 0}, {2, 35, 35, 0});
-      kernel.check_packed(packing, flat(2 * kNotSmall), flat(kNotSmall));
+      if (backend() == VECACT_BACKEND_CUDA && kernel.type.size == 2) {
+        kernel.check_packed(packing, {37, 28672, 28672, 0}, {37, 14336, 14336, 0});
+      }
     }
   };
   for_each(body, &Op::is_gated);
@@ -228,7 +223,7 @@ TEST_P(Shapes, MoreRowsThanAGridHas) {
 TEST_P(Shapes, LargerThanTheCaches) {
   for_one_of_each_kind([](const Kernel& kernel) {
     check_long_row(kernel,
-                   static_cast<std::int64_t>((std::size_t{17} << 20) / kernel.y_type.size + 5));
+                   static_cast<std::int64_t>((std::size_t{17} << 20) / kernel.y_type.size + 5), 1);
   });
 }
 

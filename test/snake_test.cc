@@ -148,9 +148,9 @@ class Snake : public BackendTest {
 
 TEST_P(Snake, EveryLayoutGivesTheSameBits) {
   const std::vector<std::array<std::int64_t, 3>> shapes = {
-      {2, 1, 1},   {1, 1, 77},   {3, 5, 1}, {2, 3, 1500}, {2, 24, 86},
-      {1, 64, 16}, {2, 17, 9},   {2, 7, 8}, {1, 3, 4},    {1, 70, 300},
-      {1, 600, 3}, {2, 2100, 2}, {0, 4, 4}, {2, 0, 4},    {2, 4, 0}};
+      {2, 1, 1},    {1, 1, 77}, {3, 5, 1}, {2, 3, 1500}, {2, 24, 86}, {1, 64, 16},
+      {2, 17, 9},   {2, 7, 8},  {1, 3, 4}, {1, 70, 300}, {1, 600, 3}, {2, 24, 64},
+      {2, 2100, 2}, {0, 4, 4},  {2, 0, 4}, {2, 4, 0}};
   for_each_variant([&](const Variant& variant) {
     for (const bool with_extremes : {false, true}) {
       const Pool pool(variant, with_extremes);
@@ -163,7 +163,7 @@ TEST_P(Snake, EveryLayoutGivesTheSameBits) {
   });
 }
 
-// Tasks start in the middle of a batch item, or share its rows. No GPU call here is a small one.
+// Tasks start in the middle of a batch item, or share its rows.
 TEST_P(Snake, AnyNumberOfThreadsGivesTheSameBits) {
   const std::vector<std::array<std::int64_t, 3>> shapes = {
       {5, 13, 1601}, {2, 1, 50001}, {2, 5003, 11}, {1, 20001, 5}};
@@ -175,6 +175,15 @@ TEST_P(Snake, AnyNumberOfThreadsGivesTheSameBits) {
       }
     }
   });
+}
+
+// In 16 bits, a GPU has kernels of their own for these.
+TEST_P(Snake, LargeAlignedCallsGiveTheSameBits) {
+  for (const Variant& variant : {kVariants[3], kVariants[4]}) {
+    const Pool pool(variant, false);
+    for (const vecact_layout& layout : both_orders(2, 24, 11000))
+      check_layout(variant, pool, layout);
+  }
 }
 
 // A CPU writes an output of this size past its caches.
@@ -227,8 +236,7 @@ TEST_P(Snake, OneAlphaGivesTheSameBits) {
 TEST_P(Snake, AnAlphaPerElementGivesTheSameBits) {
   for_each_variant([](const Variant& variant) {
     const Type& parameter = variant.type.parameter();
-    std::vector<View> views = {
-        {3, 1100, 1100, 0}, {3, 23400, 23401, 1}, {1, 70001, 0, 0}, {7, 19, 0, 1}, {7, 19, 24, 2}};
+    std::vector<View> views = {{3, 1100, 1100, 0}, {7, 19, 0, 1}, {7, 19, 24, 2}};
     for (std::int64_t n = 0; n <= 70; ++n) views.push_back({1, n, 0, n % 5});
     for (const bool with_extremes : {false, true}) {
       const Pool pool(variant, with_extremes);

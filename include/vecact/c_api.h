@@ -165,33 +165,41 @@ enum {
 };
 
 /* clang-format off */
-#define VECACT_UNARY_OP_WITH(name, Formula, scalars)                                         \
-  VECACT_API vecact_status vecact_##name(                                                    \
+#define VECACT_DECLARE_UNARY(op, scalars)                                                    \
+  VECACT_API vecact_status op(                                                               \
       vecact_type type, int64_t n, VECACT_C_SCALARS(scalars) const void* x, void* y,         \
       const vecact_context* context);                                                        \
-  VECACT_API vecact_status vecact_##name##_rows(                                             \
+  VECACT_API vecact_status op##_rows(                                                        \
       vecact_type type, int64_t rows, int64_t cols, VECACT_C_SCALARS(scalars) const void* x, \
       int64_t x_stride, void* y, int64_t y_stride, const vecact_context* context);           \
-  VECACT_API vecact_status vecact_##name##_biased(                                           \
+  VECACT_API vecact_status op##_biased(                                                      \
       vecact_type type, int64_t rows, int64_t cols, VECACT_C_SCALARS(scalars) const void* x, \
       int64_t x_stride, const void* bias, void* y, int64_t y_stride,                         \
       const vecact_context* context);
-#define VECACT_BINARY_OP(name, Formula, scalars)                                             \
-  VECACT_API vecact_status vecact_##name(                                                    \
+#define VECACT_DECLARE_BINARY(op, scalars)                                                   \
+  VECACT_API vecact_status op(                                                               \
       vecact_type type, int64_t n, VECACT_C_SCALARS(scalars) const void* a, const void* b,   \
       void* y, const vecact_context* context);                                               \
-  VECACT_API vecact_status vecact_##name##_rows(                                             \
+  VECACT_API vecact_status op##_rows(                                                        \
       vecact_type type, int64_t rows, int64_t cols, VECACT_C_SCALARS(scalars) const void* a, \
       int64_t a_stride, const void* b, int64_t b_stride, void* y, int64_t y_stride,          \
       const vecact_context* context);
-#define VECACT_GATED_OP(name, Formula, scalars)                                              \
-  VECACT_BINARY_OP(name, Formula, scalars)                                                   \
-  VECACT_API vecact_status vecact_##name##_packed(                                           \
+#define VECACT_DECLARE_GATED(op, scalars)                                                    \
+  VECACT_DECLARE_BINARY(op, scalars)                                                         \
+  VECACT_API vecact_status op##_packed(                                                      \
       vecact_type type, vecact_packing packing, int64_t rows, int64_t cols,                  \
       VECACT_C_SCALARS(scalars) const void* x, int64_t x_stride, void* y, int64_t y_stride,  \
       const vecact_context* context);
+/* Pasting first keeps a program's own macro, such as tanh, out of the names. */
+#define VECACT_UNARY_OP(name, Formula) VECACT_DECLARE_UNARY(vecact_##name, (0))
+#define VECACT_UNARY_OP_WITH(name, Formula, scalars) VECACT_DECLARE_UNARY(vecact_##name, scalars)
+#define VECACT_BINARY_OP(name, Formula, scalars) VECACT_DECLARE_BINARY(vecact_##name, scalars)
+#define VECACT_GATED_OP(name, Formula, scalars) VECACT_DECLARE_GATED(vecact_##name, scalars)
 /* clang-format on */
 #include <vecact/op_list.h>
+#undef VECACT_DECLARE_UNARY
+#undef VECACT_DECLARE_BINARY
+#undef VECACT_DECLARE_GATED
 
 /** vecact_lerp with a t for each element, of `type`. */
 VECACT_API vecact_status vecact_lerp_each(vecact_type type, int64_t n, const void* t, const void* a,

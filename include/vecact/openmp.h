@@ -28,9 +28,12 @@ inline void release_openmp_pool_before_fork() {
 #endif
 }
 
-inline void openmp_parallel_for(void* /*pool*/, std::int64_t tasks,
+/// `pool` is the number of threads. The team always has that size, since GNU OpenMP ends the
+/// threads that a smaller one leaves out.
+inline void openmp_parallel_for(void* pool, std::int64_t tasks,
                                 void (*task)(void* work, std::int64_t index), void* work) {
-#pragma omp parallel for num_threads(static_cast <int>(tasks)) schedule(static)
+  const auto threads = static_cast<int>(reinterpret_cast<std::intptr_t>(pool));
+#pragma omp parallel for num_threads(threads) schedule(static)
   for (std::int64_t index = 0; index < tasks; ++index) task(work, index);
 }
 
@@ -38,10 +41,14 @@ inline void openmp_parallel_for(void* /*pool*/, std::int64_t tasks,
 
 /// With no number, or 0, this takes OpenMP's default, up to the cores that the process may use.
 /// Inside a parallel region of the engine's, a call stays on its thread unless nesting is on.
+///
+/// With GNU OpenMP, every later fork first ends the forking thread's pool, so that both processes
+/// can go on using OpenMP. The workers' threadprivate data goes with it.
 inline Executor openmp_executor(int threads = 0) {
   detail::release_openmp_pool_before_fork();
   if (threads == 0) threads = std::min(omp_get_max_threads(), omp_get_num_procs());
-  return {detail::openmp_parallel_for, nullptr, threads};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it is never followed.
+  return {detail::openmp_parallel_for, reinterpret_cast<void*>(std::intptr_t{threads}), threads};
 }
 
 }  // namespace vecact

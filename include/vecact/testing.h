@@ -44,7 +44,7 @@ VECACT_HOST_AND_DEVICE T from_double(double x) {
 /// In [low, high), before rounding.
 struct Uniform {
   VECACT_HOST_AND_DEVICE double operator()(std::int64_t index) const {
-    return std::fma(detail::random_unit(seed, index, 0), high - low, low);
+    return detail::fused(detail::random_unit(seed, index, 0), high - low, low);
   }
 
   std::uint64_t seed = 0;
@@ -54,7 +54,7 @@ struct Uniform {
 
 struct Gaussian {
   VECACT_HOST_AND_DEVICE double operator()(std::int64_t index) const {
-    return std::fma(detail::random_normal(seed, index), deviation, mean);
+    return detail::fused(detail::random_normal(seed, index), deviation, mean);
   }
 
   std::uint64_t seed = 0;
@@ -65,7 +65,7 @@ struct Gaussian {
 /// start + index * step.
 struct Sequential {
   VECACT_HOST_AND_DEVICE double operator()(std::int64_t index) const {
-    return std::fma(static_cast<double>(index), step, start);
+    return detail::fused(static_cast<double>(index), step, start);
   }
 
   double start = 0;
@@ -93,7 +93,7 @@ struct Tolerance {
              detail::same_bits_as<std::uint64_t>(actual) ==
                  detail::same_bits_as<std::uint64_t>(expected);
     }
-    return std::fabs(actual - expected) <= std::fma(relative, std::fabs(expected), absolute);
+    return std::fabs(actual - expected) <= detail::fused(relative, std::fabs(expected), absolute);
   }
 
   double absolute = 0;

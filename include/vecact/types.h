@@ -70,7 +70,8 @@ enum class Accuracy : vecact_accuracy {
 using Executor = vecact_executor;
 
 /// Where and how an op runs. Later releases may add members at the end; the tag then changes, so
-/// that code built against two releases never shares an inline function.
+/// that code built against two releases never shares an inline function. Include this header
+/// rather than declaring the struct yourself.
 struct [[gnu::abi_tag("v2")]] Context {
   Backend backend = Backend::automatic;
   Accuracy accuracy = Accuracy::precise;

@@ -247,6 +247,13 @@ HWY_INLINE bool all_positive_normal(const Lanes<T, kParts>& x) {
   return hn::AllFalse(tag, hn::Lt(lowest, hn::BitCast(tag, hn::Add(least, least))));
 }
 
+#if HWY_TARGET != HWY_AVX3
+template <std::size_t kParts>
+HWY_INLINE Lanes<float, kParts> quick_divide(Lanes<float, kParts> n, Lanes<float, kParts> d) {
+  return divide(n, d);
+}
+#endif
+
 #if HWY_TARGET == HWY_SCALAR
 HWY_INLINE Lanes<float> exact_mul_add(Lanes<float> a, Lanes<float> b, Lanes<float> c) {
   return Lanes<float>(std::fma(a.part[0].raw, b.part[0].raw, c.part[0].raw));

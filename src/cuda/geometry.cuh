@@ -58,10 +58,6 @@ __host__ __device__ constexpr std::int64_t divide_up(std::int64_t count, std::in
   return (count + unit - 1) / unit;
 }
 
-// Of 128 to 512 threads by 1 to 4 slots, these are the best overall on an H100 and on an H200.
-inline constexpr int kThreads = 128;
-inline constexpr int kSlotsPerThread = 2;
-
 /// One row.
 template <class T, int kElements>
 class Flat {
@@ -129,11 +125,6 @@ class Aligned {
         slots_(static_cast<std::uint32_t>(args.shape.rows * args.shape.cols / kSize)) {}
 
   __host__ __device__ std::uint32_t slots() const { return slots_; }
-
-  /// A call that cannot fill a GPU twice over is as slow as its longest thread.
-  __host__ __device__ std::uint32_t slots_per_thread() const {
-    return slots_ <= 1 << 19 ? 1 : kSlotsPerThread;
-  }
 
   VECACT_INLINE WholeSlot locate(std::uint32_t index) const {
     return {slots_per_row_.quotient(index), std::int64_t{slots_per_row_.remainder(index)} * kSize};

@@ -13,42 +13,46 @@
 
 namespace vecact::cuda {
 
-/// Issues the loads of two slots before the first result is needed.
-template <class Formula, int kSize, class AnySlot, class Y, class... Inputs>
-VECACT_INLINE void map_two(const AnySlot& first, const AnySlot& second, bool has_second,
-                           const Sink<Y>& y, const Inputs&... inputs) {
-  static_assert(kSlotsPerThread == 2);
-  const auto load = [&](const AnySlot& slot) {
-    return [](const auto... packs) {
-      return [=](int i) { return Formula()(packs[i]...); };
-    }(inputs.template load<kSize>(slot)...);
-  };
-  follow_previous_kernel();
-  const auto of_first = load(first);
-  const auto of_second = load(second);
-  y.template store<kSize>(first, of_first);
-  if (has_second) y.template store<kSize>(second, of_second);
+// Of 128 to 512 threads by 1 to 4 slots, these are the best overall on an H100 and on an H200.
+inline constexpr int kThreads = 128;
+inline constexpr int kSlotsPerThread = 2;
+inline constexpr int kAlignedThreads = kThreads * kSlotsPerThread;
+
+/// Up to this many elements, a call is as slow as its longest thread.
+inline constexpr std::int64_t kSmallCall = 1 << 19;
+
+/// Loads a slot of each input, and returns the function that gives result i.
+template <class Formula, int kSize, class AnySlot, class... Inputs>
+VECACT_INLINE auto load_slot(const AnySlot& slot, const Inputs&... inputs) {
+  return [](const auto... packs) {
+    return [=](int i) { return Formula()(packs[i]...); };
+  }(inputs.template load<kSize>(slot)...);
 }
 
 template <class Formula, class Geometry, class Y, class... Inputs>
 __global__ void __launch_bounds__(kThreads)
     map_kernel(Geometry geometry, Sink<Y> y, Inputs... inputs) {
-  const std::uint64_t first =
+  static_assert(kSlotsPerThread == 2);
+  constexpr int kSize = Geometry::kSize;
+  const std::uint64_t index =
       std::uint64_t{blockIdx.x} * (kThreads * kSlotsPerThread) + threadIdx.x;
-  map_two<Formula, Geometry::kSize>(geometry.locate(first), geometry.locate(first + kThreads), true,
-                                    y, inputs...);
+  const Slot first = geometry.locate(index);
+  const Slot second = geometry.locate(index + kThreads);
+  follow_previous_kernel();
+  const auto of_first = load_slot<Formula, kSize>(first, inputs...);
+  const auto of_second = load_slot<Formula, kSize>(second, inputs...);
+  y.template store<kSize>(first, of_first);
+  y.template store<kSize>(second, of_second);
 }
 
 template <class Formula, int kSize, class Y, class... Inputs>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kAlignedThreads)
     map_aligned_kernel(Aligned<kSize> geometry, Sink<Y> y, Inputs... inputs) {
-  const std::uint32_t first = blockIdx.x * kThreads * geometry.slots_per_thread() + threadIdx.x;
-  if (first >= geometry.slots()) return;
-  // A thread with one slot reads it twice, which costs less than a branch between the loads.
-  const bool has_second = geometry.slots_per_thread() > 1 && first + kThreads < geometry.slots();
-  map_two<Formula, kSize>(geometry.locate(first),
-                          geometry.locate(has_second ? first + kThreads : first), has_second, y,
-                          inputs...);
+  const std::uint32_t index = blockIdx.x * kAlignedThreads + threadIdx.x;
+  if (index >= geometry.slots()) return;
+  const WholeSlot slot = geometry.locate(index);
+  follow_previous_kernel();
+  y.template store<kSize>(slot, load_slot<Formula, kSize>(slot, inputs...));
 }
 
 /// Launches y = formula(inputs...) in Flat or Rows.
@@ -67,22 +71,35 @@ vecact_status launch_either(const Args& args, bool take_first, First first, Seco
   return take_first && !is_warm_up(args) ? first() : second();
 }
 
-/// Launches y = formula(inputs...) if the call is aligned, and runs `otherwise` if not.
+/// Launches y = formula(inputs...) if it is `wanted` and aligned, and runs `otherwise` if not.
 template <class Y, class Formula, int kSize, class Otherwise, class... Inputs>
-vecact_status map_if_aligned(const Args& args, Otherwise otherwise, Inputs... inputs) {
+vecact_status try_aligned(const Args& args, bool wanted, Otherwise otherwise, Inputs... inputs) {
   const Sink<Y> y(args.y);
   const auto aligned = [&] {
     const Aligned<kSize> geometry(args);
-    const Grid grid = {divide_up(geometry.slots(), kThreads * geometry.slots_per_thread()),
-                       kThreads};
+    const Grid grid = {divide_up(geometry.slots(), kAlignedThreads), kAlignedThreads};
     return launch(map_aligned_kernel<Formula, kSize, Y, Inputs...>, args, grid, geometry, y,
                   inputs...);
   };
   const std::int64_t rows = args.shape.rows;
   const bool is_aligned =
       (y.template is_aligned<kSize>(rows) && ... && inputs.template is_aligned<kSize>(rows));
-  return launch_either(args, is_aligned && Aligned<kSize>::can_take(args.shape), aligned,
+  return launch_either(args, wanted && is_aligned && Aligned<kSize>::can_take(args.shape), aligned,
                        otherwise);
+}
+
+/// The same, with at most 4 elements for each thread of a small call.
+template <class Y, class Formula, int kSize, class Otherwise, class... Inputs>
+vecact_status map_if_aligned(const Args& args, Otherwise otherwise, Inputs... inputs) {
+  const auto large = [&] {
+    return try_aligned<Y, Formula, kSize>(args, true, otherwise, inputs...);
+  };
+  if constexpr (kSize > 4) {
+    const bool is_small = args.shape.rows * args.shape.cols <= kSmallCall;
+    return try_aligned<Y, Formula, 4>(args, is_small, large, inputs...);
+  } else {
+    return large();
+  }
 }
 
 /// A whole call, in the geometry that suits it.

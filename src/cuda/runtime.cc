@@ -38,27 +38,28 @@ vecact_status check_pointers(std::initializer_list<const void*> pointers) {
   return VECACT_OK;
 }
 
-bool runs_hopper_code(const void* kernel) {
-  enum Answer : char { kUnknown, kNo, kYes };
-  static std::array<std::atomic<Answer>, 64> answers{};
+Features features_of(const void* kernel) {
+  static std::array<std::atomic<Features>, 64> known{};
   int device = 0;
-  if (cudaGetDevice(&device) != cudaSuccess) return false;
+  if (cudaGetDevice(&device) != cudaSuccess) return kBasic;
   const auto index = static_cast<std::size_t>(device);
-  Answer answer =
-      index < answers.size() ? answers[index].load(std::memory_order_relaxed) : kUnknown;
-  if (answer == kUnknown) {
-    // Code from older PTX would not wait for the kernel before it. Older drivers cannot capture an
-    // early launch in a graph.
-    cudaFuncAttributes attributes;
-    int driver = 0;
-    if (cudaFuncGetAttributes(&attributes, kernel) != cudaSuccess ||
-        cudaDriverGetVersion(&driver) != cudaSuccess) {
-      return false;
-    }
-    answer = attributes.ptxVersion >= 90 && driver >= 12030 ? kYes : kNo;
-    if (index < answers.size()) answers[index].store(answer, std::memory_order_relaxed);
+  if (index < known.size()) {
+    const Features features = known[index].load(std::memory_order_relaxed);
+    if (features >= kBasic) return features;
   }
-  return answer == kYes;
+  cudaFuncAttributes attributes;
+  int driver = 0;
+  if (cudaFuncGetAttributes(&attributes, kernel) != cudaSuccess ||
+      cudaDriverGetVersion(&driver) != cudaSuccess) {
+    return kBasic;
+  }
+  // Code from older PTX would not wait for the kernel before it, even on a Hopper. Older drivers
+  // cannot capture an early launch in a graph.
+  const Features features = attributes.ptxVersion < 90 ? kBasic
+                            : driver < 12030           ? kClusters
+                                                       : kEarlyLaunch;
+  if (index < known.size()) known[index].store(features, std::memory_order_relaxed);
+  return features;
 }
 
 vecact_status launch_kernel(const void* kernel, const vecact_context* context, Grid grid,
@@ -70,17 +71,22 @@ vecact_status launch_kernel(const void* kernel, const vecact_context* context, G
   }
   if (grid.blocks > std::numeric_limits<int>::max()) return VECACT_ERROR_SIZE_OVERFLOW;
   std::array<cudaLaunchAttribute, 2> attributes = {};
-  attributes[0].id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  attributes[0].val.programmaticStreamSerializationAllowed = 1;
-  attributes[1].id = cudaLaunchAttributeClusterDimension;
-  attributes[1].val.clusterDim = {static_cast<unsigned>(grid.cluster), 1, 1};
+  unsigned count = 0;
+  if (features_of(kernel) >= kEarlyLaunch) {
+    attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attributes[count++].val.programmaticStreamSerializationAllowed = 1;
+  }
+  if (grid.cluster > 1) {
+    attributes[count].id = cudaLaunchAttributeClusterDimension;
+    attributes[count++].val.clusterDim = {static_cast<unsigned>(grid.cluster), 1, 1};
+  }
 
   cudaLaunchConfig_t config = {};
   config.gridDim = static_cast<unsigned>(grid.blocks);
   config.blockDim = static_cast<unsigned>(grid.threads);
   config.stream = context->stream;
   config.attrs = attributes.data();
-  if (runs_hopper_code(kernel)) config.numAttrs = grid.cluster > 1 ? 2 : 1;
+  config.numAttrs = count;
   return cudaLaunchKernelExC(&config, kernel, arguments) == cudaSuccess ? VECACT_OK
                                                                         : VECACT_ERROR_CUDA;
 }

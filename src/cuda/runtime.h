@@ -16,8 +16,11 @@ bool has_device();
 /// Refuses pageable host memory, on which a kernel would fault and take the CUDA context with it.
 vecact_status check_pointers(std::initializer_list<const void*> pointers);
 
-/// Whether the current device runs code that was compiled for Hopper or later. Any kernel tells.
-bool runs_hopper_code(const void* kernel);
+/// Each includes the one before.
+enum Features : char { kBasic = 1, kClusters, kEarlyLaunch };
+
+/// What the build's code can do on the current device. Any kernel tells.
+Features features_of(const void* kernel);
 
 struct Grid {
   std::int64_t blocks;

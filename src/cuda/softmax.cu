@@ -28,7 +28,7 @@ struct Sharing {
   int slots;
 };
 
-/// e^x for x <= 1. The hardware's own meets the precise bound of softmax.
+/// e^x for x <= 2. The hardware's own meets the precise bound of softmax.
 template <class V>
 VECACT_INLINE V exponential(V x) {
   return detail::exp_of_nonpositive < sizeof(V) == sizeof(double) ? Tier::precise
@@ -182,7 +182,7 @@ struct Softmax {
   static vecact_status run(const Args& args) {
     const auto kernel = softmax_kernel<T, kIsLog>;
     const Sharing sharing = share(args.shape.rows, divide_up(args.shape.cols, kSlotSize<T>),
-                                  runs_hopper_code(reinterpret_cast<const void*>(kernel)));
+                                  features_of(reinterpret_cast<const void*>(kernel)) >= kClusters);
     const int block = std::max(sharing.threads, kLeastBlock);
     const Grid grid = {divide_up(args.shape.rows, block / sharing.threads) * sharing.blocks, block,
                        sharing.blocks};

@@ -1,4 +1,6 @@
 #include <stdio.h>
+
+#define tanh tanhf /* A program's own macros must not reach the names of the ops. */
 #include <vecact/c_api.h>
 
 int main(void) {
@@ -14,6 +16,7 @@ int main(void) {
   if (status == VECACT_OK) {
     status = vecact_snake_channels(VECACT_F32, &layout, alpha, gain, x, x, &context);
   }
+  if (status == VECACT_OK) status = vecact_tanh(VECACT_F32, 1, x, x, NULL);
   printf("%s: %.4f %.4f\n", vecact_status_message(status), x[1], x[3]);
   if (subnormal * 2 == 0) puts("flush-to-zero is on");
   return status;

@@ -1,3 +1,5 @@
+#include <vecact/compat/paddle.h>
+#include <vecact/testing.h>
 #include <vecact/vecact.h>
 
 #include <array>
@@ -6,6 +8,10 @@
 int main() {
   std::array<float, 2> x = {-6, 1};
   const vecact::Status status = vecact::vec_gelu(x.size(), x.data(), x.data());
+  // The headers hold some arithmetic, which this program's flags must not change.
+  vecact::paddle::vec_clip<float>(x.size(), -1, x.data(), x.data());
+  if (vecact::paddle::take_error() != vecact::Status::ok) return 1;
+  if (vecact::testing::Gaussian{1}(2) != 0x1.3969b5a94021ap-1) return 2;
   std::printf("%s: %.5g %.5g\n", vecact::message(status), x[0], x[1]);
   return static_cast<int>(status);
 }

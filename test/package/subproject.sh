@@ -4,6 +4,11 @@
 source "$(dirname "$0")/common.sh"
 flags=(-DVECACT_SOURCE_DIR="$here/../.." -DVECACT_HIGHWAY_INCLUDE_DIR="$1" -DVECACT_CUDA="$2"
   -DCMAKE_CXX_FLAGS='-Ofast -ffast-math -funsafe-math-optimizations -fno-exceptions')
+
+# With no architecture chosen, vecact's default must stay its own. Building takes just one, as PTX:
+# the oldest, which no other build covers.
+env -u CUDAARCHS cmake -S "$here" -B "$work/default" "${flags[@]}" -DEXPECT_NO_ARCHITECTURES=ON
+export CUDAARCHS=75-virtual
 build_engine "$work/engine" "${flags[@]}"
 check_installed "$work/engine"
 

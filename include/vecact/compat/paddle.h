@@ -4,8 +4,8 @@
 //   namespace math = vecact::paddle;
 //   math::vec_sigmoid<float, platform::avx2>(n, x, y);
 //
-// Results differ from Paddle's in two ways: sigmoid and tanh do not clamp their input, and a NaN
-// stays a NaN. These functions return no status; see take_error.
+// Unlike Paddle's, sigmoid and tanh do not clamp their input, a NaN stays a NaN, and vec_identity
+// copies. On an error, a bad VECACT_BACKEND included, a function writes nothing; see take_error.
 #ifndef VECACT_COMPAT_PADDLE_H_
 #define VECACT_COMPAT_PADDLE_H_
 
@@ -13,8 +13,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <functional>
-#include <limits>
 #include <string>
 #include <utility>
 
@@ -22,9 +22,10 @@
 #include <cpuid.h>
 #endif
 
-// Where Paddle clamps the input of its sigmoid. Nothing here uses them.
+// Where Paddle clamps the input of its sigmoid. Nothing here uses them. They are spelled as in
+// Paddle's other headers, which define them again.
 #ifndef SIGMOID_THRESHOLD_MIN
-#define SIGMOID_THRESHOLD_MIN (-40.0)
+#define SIGMOID_THRESHOLD_MIN -40.0  // NOLINT(bugprone-macro-parentheses)
 #endif
 #ifndef SIGMOID_THRESHOLD_MAX
 #define SIGMOID_THRESHOLD_MAX 13.0
@@ -204,9 +205,13 @@ void vec_mul_reduce(std::size_t n, const T* x, const T* y, T* z) {
 /// y = max(x, a)
 template <class T, cpu_isa_t isa = isa_any>
 void vec_clip(std::size_t n, T a, const T* x, T* y) {
-  detail::keep_paddle_error(vec_clamp(static_cast<std::int64_t>(n), a,
-                                      std::numeric_limits<T>::infinity(), x, y,
-                                      {backend_for<isa>()}));
+  // Under -ffast-math, clang turns an infinity that it can see into garbage.
+  const volatile std::uint64_t opaque = std::uint64_t{0x7ff} << 52;
+  const std::uint64_t bits = opaque;
+  double infinity = 0;
+  std::memcpy(&infinity, &bits, sizeof(bits));
+  detail::keep_paddle_error(vec_clamp(static_cast<std::int64_t>(n), a, static_cast<T>(infinity), x,
+                                      y, {backend_for<isa>()}));
 }
 
 /// From "sigmoid", "relu", "tanh", "identity" or "" to the function. Any other name gives an empty

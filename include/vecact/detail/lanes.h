@@ -89,6 +89,12 @@ VECACT_INLINE V exact_mul_add(V a, V b, V c) {
   return mul_add(a, b, c);
 }
 
+/// n * reciprocal(d). A type whose reciprocal is a division overloads this.
+template <class V>
+VECACT_INLINE V quick_divide(V n, V d) {
+  return n * reciprocal(d);
+}
+
 /// A polynomial, from its constant term up.
 template <class V, class... Higher>
 VECACT_INLINE V horner([[maybe_unused]] V x, typename V::Lane constant, Higher... higher) {

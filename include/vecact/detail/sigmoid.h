@@ -66,7 +66,7 @@ struct FixedSwish {
     using Table = Tables<typename V::Lane, kTier == Tier::fast ? kTier : Tier::precise>;
     if constexpr (kTier == Tier::fast) {
       // The chain has overflowed long before the clamp, which only keeps -inf from meeting 0.
-      return at_least(x, V(-0x1p20)) * reciprocal(one_plus_squared_chain<Table>(x));
+      return quick_divide(at_least(x, V(-0x1p20)), one_plus_squared_chain<Table>(x));
     } else {
       const V a = clamped_abs(x, V(Table::kLimit));
       if constexpr (kTier == Tier::precise) {

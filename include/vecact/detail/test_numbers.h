@@ -16,6 +16,11 @@
 #define VECACT_HOST_AND_DEVICE
 #endif
 
+// Under -ffast-math, clang would split a fused multiply-add.
+#if defined(__clang__) && !defined(__CUDACC__)
+#pragma float_control(precise, on, push)
+#endif
+
 namespace vecact::detail {
 
 template <class To, class From>
@@ -24,6 +29,10 @@ VECACT_HOST_AND_DEVICE To same_bits_as(const From& from) {
   To to;
   std::memcpy(static_cast<void*>(&to), &from, sizeof(To));
   return to;
+}
+
+VECACT_HOST_AND_DEVICE inline double fused(double a, double b, double c) {
+  return std::fma(a, b, c);
 }
 
 inline constexpr std::uint64_t kDoubleSign = std::uint64_t{1} << 63;
@@ -134,5 +143,9 @@ VECACT_HOST_AND_DEVICE inline double random_normal(std::uint64_t seed, std::int6
 }
 
 }  // namespace vecact::detail
+
+#if defined(__clang__) && !defined(__CUDACC__)
+#pragma float_control(pop)
+#endif
 
 #endif  // VECACT_DETAIL_TEST_NUMBERS_H_
