@@ -22,6 +22,7 @@ set(VECACT_BUILD_TESTS ${programs_default} CACHE STRING
 set(VECACT_BUILD_BENCH ${programs_default} CACHE STRING
     "Build vecact_bench: ON, OFF, or AUTO for if its packages are found")
 option(VECACT_INSTALL "Add install rules" ON)
+option(VECACT_SCALAR_ONLY "Leave out the vector CPU backends, for a quicker build" OFF)
 option(VECACT_WERROR "Treat warnings as errors" OFF)
 set(VECACT_CUDA AUTO CACHE STRING "Build the CUDA backend: ON, OFF, or AUTO for if nvcc is found")
 

@@ -106,7 +106,7 @@ class Problem:
         return bind(f"vecact_{case.op}_rows", rows, cols, *arrays)
 
     def worst_ulps(self, call: Call) -> float:
-        """Against the same function in double. Its GELUs cancel, so a tiny result counts as 1e-8."""
+        """Against the same function in double, whose GELUs cancel: no result counts below 1e-8."""
         self.y.fill_(float("nan"))
         returned = call()
         result = returned if isinstance(returned, torch.Tensor) else self.y

@@ -68,8 +68,8 @@ class Workload {
   };
 
   /// The output has `rows` rows of `cols`.
-  Workload(const Options& options, vecact_backend backend, const test::Type& type,
-           const test::Type& y_type, std::int64_t rows, std::int64_t cols);
+  Workload(const Options& given_options, vecact_backend given_backend, const test::Type& x_type,
+           const test::Type& output_type, std::int64_t rows, std::int64_t cols);
 
   /// A call of vecact's kernel, with as little else in it as can be.
   [[nodiscard]] virtual std::function<vecact_status()> bind(

@@ -52,7 +52,9 @@ endfunction()
 vecact_add_cpu_backend(scalar HWY_SCALAR)
 # The compiler's own _Float16 would call into a libgcc_s that older systems lack.
 target_compile_definitions(vecact_scalar PRIVATE HWY_HAVE_SCALAR_F16_TYPE=0)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
+if(VECACT_SCALAR_ONLY)
+  message(STATUS "vecact: no vector CPU backend")
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
   vecact_add_cpu_backend(avx2 HWY_AVX2)
   vecact_add_cpu_backend(avx512 HWY_AVX3)
   # Ordering instructions before registers are assigned avoids spills: 10% on precise gelu.

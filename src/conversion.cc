@@ -26,7 +26,7 @@ vecact_status vecact_isnan(vecact_type type, int64_t n, const void* x, uint8_t* 
   return vecact_isnan_rows(type, 1, n, x, 0, y, 0, context);
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): the kernel writes y.
+// NOLINTBEGIN(readability-non-const-parameter): the kernel writes y.
 vecact_status vecact_isnan_rows(vecact_type type, int64_t rows, int64_t cols, const void* x,
                                 int64_t x_stride, uint8_t* y, int64_t y_stride,
                                 const vecact_context* context) {
@@ -36,3 +36,4 @@ vecact_status vecact_isnan_rows(vecact_type type, int64_t rows, int64_t cols, co
   return finish_map(call, kIsNan, {rows, cols}, {}, Operand{y, y_stride, 1},
                     Operand{x, x_stride, size_of(type)});
 }
+// NOLINTEND(readability-non-const-parameter)

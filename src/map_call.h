@@ -102,7 +102,8 @@ CheckedScalars check_scalars([[maybe_unused]] vecact_type type, Doubles... scala
       return {values, true};
     }
   };
-  return type == VECACT_F64 ? check(scalars...) : check(static_cast<float>(scalars)...);
+  if (type == VECACT_F64) return check(scalars...);
+  return check(static_cast<float>(scalars)...);
 }
 
 /// A whole call whose arrays are all of `type`.

@@ -24,4 +24,5 @@ if(VECACT_INSTALL AND NOT CMAKE_CROSSCOMPILING)
   add_test(NAME Package.Installed COMMAND "${package}/installed.sh" "${PROJECT_BINARY_DIR}")
   add_test(NAME Package.Subproject
            COMMAND "${package}/subproject.sh" "${VECACT_HIGHWAY_INCLUDE_DIR}" ${VECACT_HAVE_CUDA})
+  set_tests_properties(Package.Subproject PROPERTIES COST 1000)  # The longest starts first.
 endif()

@@ -30,7 +30,7 @@ struct Placement {
   std::int64_t x_offset = 0;
   std::int64_t y_offset = 0;
   std::int64_t threads = 1;
-  bool in_place = false;
+  bool in_place = false;  // Softmax only.
 };
 
 /// One reduction of one matrix.
@@ -48,12 +48,15 @@ class Problem {
     }
   }
 
+  [[nodiscard]] const Type& result_type() const { return result_; }
+
   /// The results, line after line. Fails if anything else was written.
   [[nodiscard]] Bits run(vecact_context context, const Placement& place) const {
+    const bool in_place = place.in_place && reduction_.is_softmax();
     const bool down = reduction_.span == Span::each_column;
     const auto [rows, cols] = down ? std::pair(length_, lines_) : std::pair(lines_, length_);
     const View x_view = {rows, cols, cols + place.gap, place.x_offset};
-    const View y_view = place.in_place ? x_view
+    const View y_view = in_place ? x_view
                         : reduction_.is_softmax()
                             ? View{rows, cols, cols + place.gap, place.y_offset}
                             : View{1, lines_, 0, place.y_offset};
@@ -66,7 +69,7 @@ class Problem {
     const Buffer x = input(0);
     const Buffer other = reduction_.inputs == 2 ? input(1) : Buffer(context.backend, kByte, 1);
     const Buffer separate(context.backend, result_, y_view.blank(result_));
-    const Buffer& y = place.in_place ? x : separate;
+    const Buffer& y = in_place ? x : separate;
 
     CountingExecutor executor(place.threads);
     context.executor = executor.get();
@@ -136,20 +139,25 @@ class Reductions : public BackendTest {
         if (wanted && !wanted(reduction)) continue;
         if (variant.accuracy == VECACT_FAST && !reduction.is_softmax()) continue;
         SCOPED_TRACE(reduction.name);
-        std::vector<Type> result_types = {variant.type};
-        if (variant.type.size == 2 && reduction.kind == Kind::sum) result_types.push_back(kFloat);
-        for (const Type& result : result_types) {
-          const Problem problem(reduction, variant, result, lines, length, pattern);
-          const Bits plain = problem.run(*pinned.get(), {});
-          ASSERT_TRUE(within_bound(problem.worst_error(plain))) << "to " << result.name;
-          for (const Placement& place : places) {
-            if (place.in_place && !reduction.is_softmax()) continue;
-            ASSERT_TRUE(same_bits(result, problem.run(*pinned.get(), place), plain))
-                << "placement " << &place - places.data();
-          }
+        check_problem({reduction, variant, variant.type, lines, length, pattern}, *pinned.get(),
+                      places);
+        if (variant.type.size == 2 && is_sum(reduction)) {
+          SCOPED_TRACE("to f32");
+          check_problem({reduction, variant, kFloat, lines, length, pattern}, *pinned.get(),
+                        places);
         }
       }
     });
+  }
+
+  static void check_problem(const Problem& problem, const vecact_context& pinned,
+                            const std::vector<Placement>& places) {
+    const Bits plain = problem.run(pinned, {});
+    ASSERT_TRUE(within_bound(problem.worst_error(plain)));
+    for (const Placement& place : places) {
+      ASSERT_TRUE(same_bits(problem.result_type(), problem.run(pinned, place), plain))
+          << "placement " << &place - places.data();
+    }
   }
 
   static bool is_sum(const Reduction& reduction) { return reduction.kind == Kind::sum; }

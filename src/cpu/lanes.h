@@ -143,6 +143,21 @@ inline constexpr int kDownward = _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC;
 template <class Lane>
 inline constexpr auto kEveryLane = static_cast<decltype(hn::Mask512<Lane>::raw)>(-1);
 
+#if HWY_COMPILER_GCC_ACTUAL
+// The destination is cleared first, as in clamped_abs.
+#define VECACT_GET_MANTISSA(suffix, x)                                      \
+  __extension__({                                                           \
+    decltype(x) fraction;                                                   \
+    __asm__("vxorps %x0, %x0, %x0; vgetmant" #suffix " %2, %1, %0"          \
+            : "=&v"(fraction)                                               \
+            : "v"(x), "i"(_MM_MANT_SIGN_nan << 2 | _MM_MANT_NORM_p75_1p5)); \
+    fraction;                                                               \
+  })
+#else
+#define VECACT_GET_MANTISSA(suffix, x) \
+  _mm512_getmant_##suffix(x, _MM_MANT_NORM_p75_1p5, _MM_MANT_SIGN_nan)
+#endif
+
 // The mask of scale_or_zero spares a subnormal result, which takes a hundred cycles.
 #define VECACT_SCALE_OPERATIONS(Lane, suffix)                                         \
   HWY_INLINE hn::Vec512<Lane> above_floor(hn::Vec512<Lane> x) {                       \
@@ -157,11 +172,7 @@ inline constexpr auto kEveryLane = static_cast<decltype(hn::Mask512<Lane>::raw)>
     return {_mm512_maskz_scalef_##suffix(is_kept, x.raw, n.raw)};                     \
   }                                                                                   \
   HWY_INLINE hn::Vec512<Lane> fraction_near(hn::Vec512<Lane> x) {                     \
-    hn::Vec512<Lane> fraction; /* Cleared first, as in clamped_abs. */                \
-    __asm__("vxorps %x0, %x0, %x0; vgetmant" #suffix " %2, %1, %0"                    \
-            : "=&v"(fraction.raw)                                                     \
-            : "v"(x.raw), "i"(_MM_MANT_SIGN_nan << 2 | _MM_MANT_NORM_p75_1p5));       \
-    return fraction;                                                                  \
+    return {VECACT_GET_MANTISSA(suffix, x.raw)};                                      \
   }                                                                                   \
   HWY_INLINE hn::Vec512<Lane> floor_log2(hn::Vec512<Lane> x) {                        \
     return {_mm512_maskz_getexp_##suffix(kEveryLane<Lane>, x.raw)};                   \
@@ -169,6 +180,7 @@ inline constexpr auto kEveryLane = static_cast<decltype(hn::Mask512<Lane>::raw)>
 VECACT_SCALE_OPERATIONS(float, ps)
 VECACT_SCALE_OPERATIONS(double, pd)
 #undef VECACT_SCALE_OPERATIONS
+#undef VECACT_GET_MANTISSA
 
 template <class R>
 HWY_INLINE R exponent_near(R x) {

@@ -99,8 +99,9 @@ HWY_INLINE void map_rows_in_steps(Formula formula, Shape shape, bool is_past_cac
     for (;; stop = cols) {
       map_stretch(formula, row, col, stop, y, inputs...);
       if (stop == cols) break;
-      col = cols - (cols - stop) % kStep;
-      map_steps(formula, row, stop, col, streams, y, inputs...);
+      const std::int64_t tail = cols - (cols - stop) % kStep;
+      col = tail;
+      map_steps(formula, row, stop, tail, streams, y, inputs...);
     }
   }
   if (streams) hwy::FlushStream();

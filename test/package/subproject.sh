@@ -3,6 +3,7 @@
 # with hostile flags, as a static library that installs too, and as a shared one.
 source "$(dirname "$0")/common.sh"
 flags=(-DVECACT_SOURCE_DIR="$here/../.." -DVECACT_HIGHWAY_INCLUDE_DIR="$1" -DVECACT_CUDA="$2"
+  -DVECACT_SCALAR_ONLY=ON # Every CPU backend gets its flags in the same way.
   -DCMAKE_CXX_FLAGS='-Ofast -ffast-math -funsafe-math-optimizations -fno-exceptions')
 
 # With no architecture chosen, vecact's default must stay its own. Building takes just one, as PTX:

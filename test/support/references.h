@@ -180,7 +180,7 @@ struct Neg : Exact {
 };
 
 struct IsNan : Exact {
-  VECACT_VALUE(const Real& x) { return x < 1 || 0 < x ? 0 : 1; }
+  VECACT_VALUE(const Real& x) { return -1 < fabs(x) ? 0 : 1; }
 };
 
 struct Affine : Promising<Promise::affine> {
