@@ -125,7 +125,10 @@ def time_interleaved(calls: Mapping[str, Call], rounds: int, repeats: int) -> di
     seconds: dict[str, list[float]] = {name: [] for name in calls}
     for _ in range(rounds):
         for name, call in calls.items():
-            call()
+            # A core that has just taken up wide vectors runs them slowly for up to a millisecond.
+            warm = time.perf_counter() + 0.002
+            while time.perf_counter() < warm:
+                call()
             start = time.perf_counter()
             for _ in range(repeats):
                 call()

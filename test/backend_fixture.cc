@@ -5,7 +5,7 @@
 #include <ios>
 #include <sstream>
 
-DEFINE_bool(huge, false, "Also run on more than 2^31 elements, which takes 4 GB");
+DEFINE_bool(huge, false, "Also run on more than 2^31 elements, which takes 7 GB");
 
 namespace vecact::test {
 
