@@ -39,10 +39,9 @@ class MapWorkload : public Workload {
         g_values_(snake_parameters(type, is_snake() ? shape.channels : 1, -1)),
         a_(backend, type.parameter(), test::encode_all(type.parameter(), a_values_)),
         g_(backend, type.parameter(), test::encode_all(type.parameter(), g_values_)) {
-    const bool is_positive = std::isnan(op.in_double({-5}, op.scalars));  // A logarithm.
     for (std::size_t i = 0; i < (is_packed_ ? 1 : op.inputs); ++i) {
       inputs_.emplace_back(options, backend, type, i == 1 && op.is_biased ? 1 : shape.rows(),
-                           shape.cols() * (is_packed_ ? 2 : 1), i + 1, is_positive);
+                           shape.cols() * (is_packed_ ? 2 : 1), i + 1, op.needs_positive_input());
     }
   }
 

@@ -13,7 +13,8 @@ for backend in backends:
         assert row["ns_per_element"] > 0, row
         if row["contender"].startswith("vecact"):
             assert row["share_of_bound"] <= 1, row
-            assert row["share_of_bound"] > 0 or row["op"] not in ("gelu", "snake", "softmax"), row
+            inexact = ("sigmoid", "gelu", "gelu_tanh", "snake", "softmax")
+            assert row["share_of_bound"] > 0 or row["op"] not in inexact, row
         elif "share_of_bound" in row:
             assert row["worst_ulp"] < 1e12, row  # A peer that computes something else.
 assert {row["type"] for row in backends[0]["results"]} == {"f32", "f64", "f16", "bf16"}

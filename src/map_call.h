@@ -28,7 +28,7 @@ struct Operand {
   std::int64_t width = 1;
 };
 
-/// The output, then the inputs. One that the op lacks is all zeros.
+/// The output, then the inputs. One that the op lacks is null, with elements of size 0.
 using Operands = std::array<Operand, 4>;
 
 /// An output of this size would be out of the cache before anything reads it.

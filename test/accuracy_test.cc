@@ -10,7 +10,7 @@
 
 #include "backend_fixture.h"
 
-DEFINE_uint64(f64_samples, 10000, "The number of f64 inputs where an op curves most");
+DEFINE_uint64(f64_samples, 20000, "The number of f64 inputs where an op curves most");
 DEFINE_uint64(mixed_samples, 20000, "The number of samples for an op of several inputs or scalars");
 
 namespace vecact::test {

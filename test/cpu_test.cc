@@ -113,7 +113,7 @@ TEST_P(Cpu, OrdinaryInputsRaiseNoSeriousException) {
       return vecact_snake_each(type, 21, alpha.at(), data.at(), y.at(), &pinned);
     });
     for (const Op& op : all_ops()) {
-      const Buffer& x = std::isnan(op.in_double({-5}, op.scalars)) ? positive : data;
+      const Buffer& x = op.needs_positive_input() ? positive : data;
       expect_quiet(op.name, [&] { return op.flat(type, 21, x.at(), y.at(), &pinned); });
     }
     for (const Reduction& reduction : all_reductions()) {
@@ -146,7 +146,7 @@ TEST_P(Cpu, KeepsTheCallersFlushToZeroAndStaysAccurateUnderIt) {
   ASSERT_EQ(usual & kFlushToZero, 0U) << "loading the library changed the mode";
   for_each_kernel([&](const Op& op, const Variant& variant) {
     if (!op.is_unary()) return;
-    Bits x = encode_all(variant.type, normal_samples(1000, 8, 4));
+    Bits x = encode_all(variant.type, normal_samples(3000, 8, 4));
     // And normal numbers of every size, whose intermediate results may be subnormal.
     for (int exponent = 1 - variant.type.bias(); exponent <= variant.type.bias(); ++exponent) {
       x.push_back(variant.type.encode(std::ldexp(-1.3, exponent)));

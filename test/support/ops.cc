@@ -40,7 +40,7 @@ Op described(const std::string& name) {
   return op;
 }
 
-/// Calls a pair of C functions that take kScalar scalars and then the inputs that kInput lists.
+/// Calls a pair of C functions with the scalars that kScalar lists.
 template <auto kFlat, auto kRows, std::size_t... kScalar>
 struct Entry {
   static vecact_status unary(const Arrays& a, [[maybe_unused]] const Scalars& s) {

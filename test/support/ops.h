@@ -6,6 +6,7 @@
 #include <vecact/c_api.h>
 
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -56,6 +57,8 @@ struct Op {
     return output_type != nullptr ? *output_type : input;
   }
   [[nodiscard]] bool is_unary() const { return inputs == 1 && output_type == nullptr; }
+  /// A logarithm.
+  [[nodiscard]] bool needs_positive_input() const { return std::isnan(in_double({-5}, scalars)); }
   [[nodiscard]] bool is_gated() const { return factor != nullptr; }
 
   [[nodiscard]] Expectation expect(const Variant& variant, const Point& point) const;
