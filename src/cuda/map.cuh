@@ -2,8 +2,10 @@
 #ifndef VECACT_SRC_CUDA_MAP_CUH_
 #define VECACT_SRC_CUDA_MAP_CUH_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include "arrays.h"
@@ -91,14 +93,17 @@ vecact_status try_aligned(const Args& args, bool wanted, Otherwise otherwise, In
 /// The same, with at most 4 elements for each thread of a small call.
 template <class Y, class Formula, int kSize, class Otherwise, class... Inputs>
 vecact_status map_if_aligned(const Args& args, Otherwise otherwise, Inputs... inputs) {
-  const auto large = [&] {
-    return try_aligned<Y, Formula, kSize>(args, true, otherwise, inputs...);
-  };
-  if constexpr (kSize > 4) {
-    const bool is_small = args.shape.rows * args.shape.cols <= kSmallCall;
+  const bool is_small = args.shape.rows * args.shape.cols <= kSmallCall;
+  if constexpr ((std::is_same_v<Inputs, InterleavedSource<Y>> || ...)) {
+    // In the aligned kernel ptxas may put off a slot's second load, which costs a large call 8%.
+    return try_aligned<Y, Formula, std::min(kSize, 4)>(args, is_small, otherwise, inputs...);
+  } else if constexpr (kSize > 4) {
+    const auto large = [&] {
+      return try_aligned<Y, Formula, kSize>(args, true, otherwise, inputs...);
+    };
     return try_aligned<Y, Formula, 4>(args, is_small, large, inputs...);
   } else {
-    return large();
+    return try_aligned<Y, Formula, kSize>(args, true, otherwise, inputs...);
   }
 }
 
