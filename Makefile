@@ -6,7 +6,7 @@ ARGS ?=
 MAKEFLAGS += --no-print-directory
 
 VENV := $(BUILD)/venv
-SOURCES = $(shell find include src test bench -name '*.h' -o -name '*.c' -o -name '*.cc' -o -name '*.cu' -o -name '*.cuh')
+SOURCES = $(shell find include src test bench examples -name '*.h' -o -name '*.c' -o -name '*.cc' -o -name '*.cu' -o -name '*.cuh')
 
 .PHONY: run test build deps sweep bench kokoro frameworks pytorch lint format coefficients
 

@@ -1,5 +1,5 @@
-add_executable(vecact_bench main.cc map_workload.cc options.cc reduction_workload.cc report.cc
-               timing.cc workload.cc)
+add_executable(vecact_bench channel_workload.cc main.cc map_workload.cc options.cc
+               reduction_workload.cc report.cc timing.cc workload.cc)
 target_include_directories(vecact_bench PRIVATE .)
 target_link_libraries(vecact_bench PRIVATE vecact_test_support benchmark::benchmark
                       OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})

@@ -24,6 +24,7 @@ enum Outcome { kMeasured = 0, kOutOfBound = 1, kSkipped = 2, kCrashed = 3 };
 std::unique_ptr<Workload> make_workload(const Options& options, vecact_backend backend,
                                         const std::string& name, const test::Type& type,
                                         const Shape& shape) {
+  if (auto workload = make_channel_workload(options, backend, name, type, shape)) return workload;
   for (const test::Op& op : test::all_ops()) {
     if (op.name == name) return make_map_workload(options, backend, op, type, shape);
   }
@@ -35,7 +36,7 @@ std::vector<Result> measure(const Options& options, vecact_backend backend, Work
   std::vector<Result> results;
   for (const Contender& contender : contenders) {
     results.push_back({contender.name, contender.role, 0, {}});
-    if (contender.role != Role::copy) results.back().error = workload.measure_error(contender);
+    if (contender.role != Role::yardstick) results.back().error = workload.measure_error(contender);
   }
   const std::vector<double> seconds = time_interleaved(options, backend, contenders);
   for (std::size_t i = 0; i < results.size(); ++i) results[i].seconds = seconds[i];

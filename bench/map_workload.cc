@@ -3,7 +3,6 @@
 #include <glog/logging.h>
 
 #include <algorithm>
-#include <cmath>
 #include <filesystem>
 #include <set>
 
@@ -12,13 +11,6 @@
 
 namespace vecact::bench {
 namespace {
-
-/// Log-normal around 1, as trained alphas are. `power` is 1 for a and -1 for g.
-std::vector<double> snake_parameters(const test::Type& type, std::int64_t channels, double power) {
-  std::vector<double> values = test::normal_samples(static_cast<std::size_t>(channels), 0.5, 2);
-  for (double& value : values) value = type.parameter().round(std::exp(power * value));
-  return values;
-}
 
 std::set<std::filesystem::path> peer_modules(vecact_backend backend) {
   const auto directory = std::filesystem::read_symlink("/proc/self/exe").parent_path() / "peers" /
@@ -35,10 +27,8 @@ class MapWorkload : public Workload {
         op_(op),
         shape_(shape),
         is_packed_(op.is_gated() && options.packing),
-        a_values_(snake_parameters(type, is_snake() ? shape.channels : 1, 1)),
-        g_values_(snake_parameters(type, is_snake() ? shape.channels : 1, -1)),
-        a_(backend, type.parameter(), test::encode_all(type.parameter(), a_values_)),
-        g_(backend, type.parameter(), test::encode_all(type.parameter(), g_values_)) {
+        a_(backend, type, is_snake() ? shape.channels : 1, 1),
+        g_(backend, type, is_snake() ? shape.channels : 1, -1) {
     for (std::size_t i = 0; i < (is_packed_ ? 1 : op.inputs); ++i) {
       inputs_.emplace_back(options, backend, type, i == 1 && op.is_biased ? 1 : shape.rows(),
                            shape.cols() * (is_packed_ ? 2 : 1), i + 1, op.needs_positive_input());
@@ -56,16 +46,11 @@ class MapWorkload : public Workload {
     }
     if (is_packed_) return [=] { return op_.packed(*options.packing, arrays, op_.scalars); };
     if (!is_snake()) return [=] { return op_.call(arrays); };
-    if (shape_.channels == 1) return [=] { return op_.entry(arrays, {a_values_[0]}); };
+    if (shape_.channels == 1) return [=] { return op_.entry(arrays, {a_[0]}); };
 
-    const auto [batch, channels, time, channels_last] = shape_;
-    const vecact_layout first = VECACT_LAYOUT_CHANNELS_FIRST(batch, channels, time);
-    const vecact_layout last = VECACT_LAYOUT_CHANNELS_LAST(batch, time, channels);
-    vecact_layout layout = channels_last ? last : first;
-    layout.x_stride = arrays.in_stride[0];
-    layout.y_stride = y_stride;
+    const vecact_layout layout = shape_.layout(arrays.in_stride[0], y_stride);
     return [=] {
-      return vecact_snake_channels(type.code, &layout, a_.at(), g_.at(), arrays.in[0], arrays.y,
+      return vecact_snake_channels(type.code, &layout, a_.data(), g_.data(), arrays.in[0], arrays.y,
                                    context);
     };
   }
@@ -96,8 +81,8 @@ class MapWorkload : public Workload {
       const std::int64_t first = (shape_.cols() - length) * k / steps;
       Stretch& stretch = stretches.emplace_back(Stretch{row * y_stride + first, {}});
       for (std::int64_t col = first; col < first + length; ++col) {
-        const auto c = static_cast<std::size_t>(shape_.channels_last ? col : row % shape_.channels);
-        if (is_snake()) op.scalars = {a_values_[c], g_values_[c]};
+        const std::int64_t c = shape_.channels_last ? col : row % shape_.channels;
+        if (is_snake()) op.scalars = {a_[c], g_[c]};
         stretch.expected.push_back(op.expect(variant, point_at(row, col)));
       }
     }
@@ -118,8 +103,8 @@ class MapWorkload : public Workload {
                                  static_cast<float*>(y()),
                                  shape_.channels_last,
                                  shape_.channels,
-                                 static_cast<const float*>(a_.at()),
-                                 static_cast<const float*>(g_.at())};
+                                 static_cast<const float*>(a_.data()),
+                                 static_cast<const float*>(g_.data())};
     std::vector<Peer> peers;
     for (const auto& path : peer_modules(backend)) {
       void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
@@ -134,10 +119,8 @@ class MapWorkload : public Workload {
   const test::Op& op_;
   Shape shape_;
   bool is_packed_;
-  std::vector<double> a_values_;
-  std::vector<double> g_values_;
-  test::Buffer a_;
-  test::Buffer g_;
+  SnakeParameter a_;
+  SnakeParameter g_;
   std::vector<InputArray> inputs_;
 };
 

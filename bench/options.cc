@@ -16,7 +16,8 @@ DEFINE_string(type, "f32", "f32, f64, f16, bf16, several of them, or all");
 DEFINE_string(backend, "auto", "Backends, separated by commas, or all");
 DEFINE_string(shape, "16384",
               "Shapes, separated by commas: TIME, CHANNELSxTIME or BATCHxCHANNELSxTIME, each with "
-              "':last' to store channels last; or a model's Snake layers: dac, snac, kokoro");
+              "':last' to store channels last or ':8c' in blocks of 8; or a model's Snake layers: "
+              "dac, snac, bigvgan, kokoro");
 DEFINE_double(deviation, 2, "Inputs are normal(0, deviation)");
 DEFINE_int32(offset, 0, "Start x and y this many elements after an aligned address");
 DEFINE_int32(input_offset, 0, "Start the inputs this many elements later still");
@@ -83,24 +84,27 @@ std::optional<vecact_packing> parse_packing(const std::string& name) {
 
 Shape parse_shape(const std::string& text) {
   const std::string number = "([1-9][0-9]{0,10})";
-  const std::regex pattern("(?:(?:" + number + "x)?" + number + "x)?" + number + "(:last)?");
+  const std::regex pattern("(?:(?:" + number + "x)?" + number + "x)?" + number +
+                           "(?:(:last)|:(2|4|8|16|32|64)c)?");
   std::smatch match;
   if (!std::regex_match(text, match, pattern)) {
-    throw std::invalid_argument("--shape has no '" + text +
-                                "'; try 16384, 96x44032, 2x96x688:last, dac, snac or kokoro");
+    throw std::invalid_argument(
+        "--shape has no '" + text +
+        "'; try 16384, 96x44032, 2x96x688:last, 96x688:8c, dac, snac, bigvgan or kokoro");
   }
   const auto size = [&](std::size_t i) { return match[i].matched ? std::stoll(match[i]) : 1; };
   if (size(1) > (1LL << 32) / size(2) / size(3)) {
     throw std::invalid_argument("--shape=" + text + " has more than 2^32 elements");
   }
-  return {size(1), size(2), size(3), match[4].matched};
+  return {size(1), size(2), size(3), match[4].matched, size(5)};
 }
 
 std::vector<Shape> parse_shapes(const std::string& list) {
   const std::map<std::string, std::string> models = {
       {"dac", "1536x86,768x688,384x5504,192x22016,96x44032"},  // The 44 kHz decoder, 1 s.
       {"snac", "1024x16,512x128,256x1024,128x4096,64x8192"},   // 24 kHz, one streaming chunk.
-      {"kokoro", "256x800,128x4801"}};                         // 1 s.
+      {"bigvgan", "768x376,384x1504,192x3008,96x6016,48x12032,24x24064"},  // v2 at 24 kHz, 1 s.
+      {"kokoro", "256x800,128x4801"}};                                     // 1 s.
   std::vector<Shape> shapes;
   for (const std::string& item : split("shape", list)) {
     for (const std::string& text :
@@ -115,8 +119,16 @@ std::vector<Shape> parse_shapes(const std::string& list) {
 
 std::string Shape::name() const {
   std::string text = std::to_string(time) + (channels_last ? ":last" : "");
+  if (block != 1) text += ":" + std::to_string(block) + "c";
   if (channels > 1 || batch > 1) text = std::to_string(channels) + "x" + text;
   return batch > 1 ? std::to_string(batch) + "x" + text : text;
+}
+
+vecact_layout Shape::layout(std::int64_t x_stride, std::int64_t y_stride) const {
+  const vecact_order order = channels_last ? VECACT_CHANNELS_LAST
+                             : block == 1  ? VECACT_CHANNELS_FIRST
+                                           : VECACT_CHANNELS_BLOCKED(block);
+  return {sizeof(vecact_layout), order, batch, channels, time, x_stride, y_stride};
 }
 
 Options parse_options(int argc, char** argv) {
@@ -134,12 +146,21 @@ Options parse_options(int argc, char** argv) {
   std::vector<std::string> ops;
   for (const test::Op& op : test::all_ops()) ops.push_back(op.name);
   for (const test::Reduction& reduction : test::all_reductions()) ops.push_back(reduction.name);
+  ops.emplace_back("snake_affine");
+  const std::vector<Shape> shapes = parse_shapes(FLAGS_shape);
+  if (std::all_of(shapes.begin(), shapes.end(),
+                  [](const Shape& shape) { return shape.block == 1; })) {
+    ops.insert(ops.end(), {"snake_antialiased", "snake_antialiased_step"});
+  } else if (FLAGS_op.find("snake_antialiased") != std::string::npos) {
+    throw std::invalid_argument(
+        "--shape has blocks of channels, which anti-aliased Snake does not take");
+  }
   const std::vector<test::Type> types = {test::kFloat, test::kDouble, test::kHalf,
                                          test::kBrainFloat};
   return {choose("op", FLAGS_op, ops, [](const std::string& name) { return name; }),
           choose("type", FLAGS_type, types, [](const test::Type& type) { return type.name; }),
           parse_backends(FLAGS_backend),
-          parse_shapes(FLAGS_shape),
+          shapes,
           FLAGS_deviation,
           FLAGS_offset,
           FLAGS_input_offset,

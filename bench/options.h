@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "support/elements.h"
@@ -18,10 +19,21 @@ struct Shape {
   std::int64_t channels;
   std::int64_t time;
   bool channels_last;
+  std::int64_t block;  // 1 unless the channels are blocked.
 
-  [[nodiscard]] std::int64_t size() const { return batch * channels * time; }
-  [[nodiscard]] std::int64_t cols() const { return channels_last ? channels : time; }
+  [[nodiscard]] std::int64_t blocks() const { return (channels + block - 1) / block; }
+  /// With any padding.
+  [[nodiscard]] std::int64_t size() const { return batch * blocks() * block * time; }
+  [[nodiscard]] std::int64_t cols() const { return channels_last ? channels : time * block; }
   [[nodiscard]] std::int64_t rows() const { return size() / cols(); }
+  /// An element's row and column.
+  [[nodiscard]] std::pair<std::int64_t, std::int64_t> locate(std::int64_t item,
+                                                             std::int64_t channel,
+                                                             std::int64_t t) const {
+    if (channels_last) return {item * time + t, channel};
+    return {item * blocks() + channel / block, t * block + channel % block};
+  }
+  [[nodiscard]] vecact_layout layout(std::int64_t x_stride, std::int64_t y_stride) const;
   /// As the --shape flag spells it.
   [[nodiscard]] std::string name() const;
 };

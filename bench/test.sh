@@ -13,7 +13,7 @@ for backend in backends:
         assert row["ns_per_element"] > 0, row
         if row["contender"].startswith("vecact"):
             assert row["share_of_bound"] <= 1, row
-            inexact = ("sigmoid", "gelu", "gelu_tanh", "snake", "softmax")
+            inexact = ("sigmoid", "gelu", "gelu_tanh", "snake", "snake_antialiased", "softmax")
             assert row["share_of_bound"] > 0 or row["op"] not in inexact, row
         elif "share_of_bound" in row:
             assert row["worst_ulp"] < 1e12, row  # A peer that computes something else.
@@ -25,11 +25,14 @@ for packing in halves interleaved; do
     --shape=9x8001 --input_offset=1 --row_gap=3 >/dev/null
 done
 
+"${bench[@]}" --op=snake,snake_affine,gelu --shape=2x13x600:8c --row_gap=1 >/dev/null
+"${bench[@]}" --op=snake_antialiased,snake_antialiased_step --shape=3x1,2x505,2x700:last >/dev/null
+
 table=$("${bench[@]}" --op=gelu --backend=scalar)
 grep -q 'backend scalar' <<<"$table"
 grep -q 'vecact fast' <<<"$table"
 
-for flag in --op=gleu --type=f8 --backend=sse --shape=0 --shape=3x --rounds=0 --op= \
+for flag in --op=gleu --type=f8 --backend=sse --shape=0 --shape=3x --shape=4x4:3c --rounds=0 --op= \
   --packing=thirds --threads=0 --row_gap=-1; do
   if message=$("${bench[@]}" "$flag" 2>&1) || ! grep -q -- "${flag%%=*}" <<<"$message"; then
     echo "$flag should fail with a message that names it, but gave: $message"

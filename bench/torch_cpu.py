@@ -1,10 +1,10 @@
-"""One thread, 16,384 results. Each contender's time on a tiny tensor is subtracted from it."""
+"""One thread. Each contender's time on a tiny tensor is subtracted from it."""
 
 from collections.abc import Iterator
 
 import torch
 from binding import Call, Library, time_interleaved
-from torch_cases import Case, Problem
+from torch_cases import BIGVGAN_SHAPES, Case, Problem
 
 GATED = ("silu", "gelu", "gelu_tanh", "relu", "sigmoid")
 
@@ -20,6 +20,8 @@ def cases() -> Iterator[Case]:
             yield Case("softmax", dtype, 16384 // cols, cols)
         yield Case("softmax", dtype, 1, 262144)
         yield Case("log_softmax", dtype, 4, 4096)
+        for channels, time in ((4, 4096), *BIGVGAN_SHAPES[::5]):
+            yield Case("snake_antialiased", dtype, channels, time)
 
 
 def contenders(library: Library, problem: Problem, *, compiled: bool) -> dict[str, Call]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 import torch
 from binding import Call, Library
-from torch_cases import Case, Problem
+from torch_cases import BIGVGAN_SHAPES, Case, Problem
 
 
 def cases() -> Iterator[Case]:
@@ -17,6 +17,10 @@ def cases() -> Iterator[Case]:
     for channels, time in ((1024, 16), (512, 128), (256, 1024), (128, 4096), (64, 8192)):
         yield Case("snake", torch.float32, channels, time)
     for dtype in (torch.float32, torch.bfloat16):
+        for channels, time in (*BIGVGAN_SHAPES[::2], (768, 65536)):
+            yield Case("snake_antialiased", dtype, channels, time)
+        for channels, time in ((768, 16), (24, 1024)):
+            yield Case("snake_antialiased_step", dtype, channels, time)
         for rows, cols in ((32768, 4096), (1024, 128256), (8, 128256)):
             yield Case("softmax", dtype, rows, cols)
 

@@ -28,6 +28,14 @@ InputArray::InputArray(const Options& options, vecact_backend backend, const tes
   buffer_.tile(test::encode_all(type, pattern_));
 }
 
+SnakeParameter::SnakeParameter(vecact_backend backend, const test::Type& type, std::int64_t count,
+                               double power)
+    : values_(test::normal_samples(static_cast<std::size_t>(count), 0.5, 2)),
+      buffer_(backend, type.parameter(), values_.size()) {
+  for (double& value : values_) value = type.parameter().round(std::exp(power * value));
+  buffer_.write(test::encode_all(type.parameter(), values_));
+}
+
 Workload::Workload(const Options& given_options, vecact_backend given_backend,
                    const test::Type& x_type, const test::Type& output_type, std::int64_t rows,
                    std::int64_t cols)
@@ -55,12 +63,12 @@ Contender Workload::copy(const test::Variant& variant) const {
   from->tile(test::encode_all(test::kByte, test::normal_samples(kDistinctInputs, 200, 1)));
 #if VECACT_HAVE_CUDA
   if (backend == VECACT_BACKEND_CUDA) {
-    return {"device copy", Role::copy, variant, [=] {
+    return {"device copy", Role::yardstick, variant, [=] {
               CHECK_CUDA(cudaMemcpyAsync(to->at(), from->at(), bytes, cudaMemcpyDeviceToDevice));
             }};
   }
 #endif
-  return {"memcpy", Role::copy, variant, [=] { std::memcpy(to->at(), from->at(), bytes); }};
+  return {"memcpy", Role::yardstick, variant, [=] { std::memcpy(to->at(), from->at(), bytes); }};
 }
 
 std::vector<Contender> Workload::contenders() {
@@ -72,6 +80,7 @@ std::vector<Contender> Workload::contenders() {
     }
   }
   all.push_back(copy(all.front().variant));
+  add_yardsticks(all);
   if (options.peers && type.code == VECACT_F32) add_peers(all);
   return all;
 }

@@ -14,7 +14,8 @@
 
 namespace vecact::bench {
 
-enum class Role { vecact, copy, peer };
+/// A yardstick, such as a copy, computes something else and has no error.
+enum class Role { vecact, yardstick, peer };
 
 struct Contender {
   std::string name;
@@ -48,13 +49,27 @@ class InputArray {
   test::Buffer buffer_;
 };
 
+/// Log-normal around 1, as trained alphas are. `power` is 1 for a and -1 for g.
+class SnakeParameter {
+ public:
+  SnakeParameter(vecact_backend backend, const test::Type& type, std::int64_t count, double power);
+
+  [[nodiscard]] const void* data() const { return buffer_.at(); }
+  double operator[](std::int64_t i) const { return values_[static_cast<std::size_t>(i)]; }
+
+ private:
+  std::vector<double> values_;
+  test::Buffer buffer_;
+};
+
 class Workload {
  public:
   Workload(const Workload&) = delete;
   Workload& operator=(const Workload&) = delete;
   virtual ~Workload() = default;
 
-  /// vecact's tiers, precise first; a copy that moves as many bytes; then the peers.
+  /// vecact's tiers, precise first; a copy that moves as many bytes; other yardsticks; then the
+  /// peers.
   [[nodiscard]] std::vector<Contender> contenders();
 
   /// Runs a contender, and compares results from all over the array with the reference.
@@ -77,6 +92,7 @@ class Workload {
   [[nodiscard]] virtual std::vector<Stretch> expect(const test::Variant& variant) const = 0;
   [[nodiscard]] virtual std::int64_t bytes_moved() const = 0;
   [[nodiscard]] virtual bool has_fast_tier() const { return true; }
+  virtual void add_yardsticks(std::vector<Contender>& /*contenders*/) const {}
   virtual void add_peers(std::vector<Contender>& /*contenders*/) const {}
 
   [[nodiscard]] void* y() const { return y_.at(options.offset); }
@@ -97,6 +113,11 @@ class Workload {
 std::unique_ptr<Workload> make_map_workload(const Options& options, vecact_backend backend,
                                             const test::Op& op, const test::Type& type,
                                             const Shape& shape);
+
+/// Null for an op that is none of its own.
+std::unique_ptr<Workload> make_channel_workload(const Options& options, vecact_backend backend,
+                                                const std::string& name, const test::Type& type,
+                                                const Shape& shape);
 
 std::unique_ptr<Workload> make_reduction_workload(const Options& options, vecact_backend backend,
                                                   const std::string& name, const test::Type& type,

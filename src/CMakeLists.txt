@@ -11,8 +11,8 @@ function(vecact_library_settings target)
   vecact_warnings(${target})
 endfunction()
 
-add_library(vecact arrays.cc backends.cc binary.cc conversion.cc map_call.cc messages.cc reduction.cc
-            snake.cc unary.cc cpu/detect.cc)
+add_library(vecact antialias.cc arrays.cc backends.cc binary.cc channel_snake.cc conversion.cc
+            map_call.cc messages.cc reduction.cc snake.cc unary.cc cpu/detect.cc)
 add_library(vecact::vecact ALIAS vecact)
 vecact_library_settings(vecact)
 target_include_directories(vecact INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
@@ -32,7 +32,7 @@ if(BUILD_SHARED_LIBS AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
 endif()
 
 # Each backend has a file for each of these. The slowest to compile come first.
-set(families unary binary softmax snake reduction conversion)
+set(families unary binary softmax channel_snake antialias snake reduction conversion)
 
 # Compiles the CPU kernels once more, for one backend; src/cpu/target.h explains how.
 function(vecact_add_cpu_backend backend highway_target)

@@ -42,17 +42,18 @@ class Call {
   [[nodiscard]] vecact_status check(const Array& y, const Arrays&... inputs) const {
     vecact_status status = check_output(y);
     ((status = status != VECACT_OK ? status : check_input_against(inputs, y)), ...);
-#if VECACT_HAVE_CUDA
-    if (status == VECACT_OK && is_on_gpu() && (context_->flags & VECACT_SKIP_POINTER_CHECK) == 0) {
-      return cuda::check_pointers({y.data, inputs.data...});
-    }
-#endif
-    return status;
+    return status != VECACT_OK ? status : check_reach(y.data, inputs.data...);
+  }
+
+  /// Checks an array that shares no byte with an output that has been checked.
+  [[nodiscard]] vecact_status check_apart(const Array& output, const Array& other) const {
+    VECACT_RETURN_IF_ERROR(check_input(other));
+    return overlap(other, output) ? VECACT_ERROR_OVERLAP : check_reach(other.data);
   }
 
   /// The variant of an op that the type and the accuracy select.
   template <class Op>
-  [[nodiscard]] Kernel kernel(Op op) const {
+  [[nodiscard]] auto kernel(Op op) const {
     return (*kernels_)[op][variant_];
   }
 
@@ -61,6 +62,16 @@ class Call {
   [[nodiscard]] bool is_on_gpu() const { return context_->backend == VECACT_BACKEND_CUDA; }
 
  private:
+  template <class... Pointers>
+  [[nodiscard]] vecact_status check_reach([[maybe_unused]] Pointers... pointers) const {
+#if VECACT_HAVE_CUDA
+    if (is_on_gpu() && (context_->flags & VECACT_SKIP_POINTER_CHECK) == 0) {
+      return cuda::check_pointers({pointers...});
+    }
+#endif
+    return VECACT_OK;
+  }
+
   const vecact_context* context_ = nullptr;
   const KernelTable* kernels_ = nullptr;
   Variant variant_ = kF32Precise;

@@ -19,11 +19,22 @@ struct Shape {
 };
 
 struct Input {
+  /// The same rows from the given row and column on, if their elements are T.
+  template <class T>
+  [[nodiscard]] Input from(std::int64_t row, std::int64_t col) const {
+    return {static_cast<const T*>(data) + row * stride + col, stride};
+  }
+
   const void* data;
   std::int64_t stride;
 };
 
 struct Output {
+  template <class T>
+  [[nodiscard]] Output from(std::int64_t row, std::int64_t col) const {
+    return {static_cast<T*>(data) + row * stride + col, stride};
+  }
+
   void* data;
   std::int64_t stride;
 };
@@ -37,14 +48,52 @@ struct Args {
   Output y;
   /// Already rounded to the parameter type.
   Scalars scalars;
-  /// Per-row Snake: row r belongs to channel r % channels.
-  std::int64_t channels;
   /// Elementwise ops: the output would be out of a CPU's caches before anything reads it.
   bool is_past_caches;
   /// Sums of a 16-bit type: the results are float.
   bool has_float_results;
   /// Null asks a CUDA kernel to load itself and launch nothing.
   const vecact_context* context;
+};
+
+/// Snake with parameters for each channel.
+struct ChannelArgs : Args {
+  const void* a;
+  const void* g;
+  /// Each may be null.
+  const void* scale;
+  const void* shift;
+  /// From one batch item's scale and shift to the next's. A CPU kernel always gets 0.
+  std::int64_t batch_stride;
+  std::int64_t channels;
+  /// The channels in a row of kPerBlock.
+  std::int64_t block;
+  std::int64_t rows_per_item;
+};
+
+/// Anti-aliased Snake. `shape` is that of y.
+///
+/// A signal is the samples that the state holds, if any, and then `samples` more from x, which have
+/// the positions from 0 up. Output i is the result at position i - delay(), or 0 before the signal.
+struct AntialiasArgs : Args {
+  /// For each batch item, the state has a row of `channels` parameters for each of the last
+  /// kHistory samples, and one that counts them. The first sample of all stands in for earlier
+  /// ones.
+  static constexpr int kHistory = 2 * VECACT_ANTIALIAS_DELAY;
+  static constexpr int kStateRows = kHistory + 1;
+
+  [[nodiscard]] int delay() const { return state != nullptr ? VECACT_ANTIALIAS_DELAY : 0; }
+
+  const void* a;
+  const void* g;
+  std::array<double, VECACT_ANTIALIAS_TAPS> up;
+  std::array<double, VECACT_ANTIALIAS_TAPS> down;
+  void* state;
+  std::int64_t batch;
+  std::int64_t channels;
+  /// 0 flushes the stream.
+  std::int64_t samples;
+  std::int64_t outputs;
 };
 
 /// Whether neither the first input nor the output has gaps between its rows.
@@ -55,15 +104,20 @@ inline bool is_dense(const Args& args) {
 /// An op has one kernel per element type, and a second for f32. The first four follow vecact_type.
 enum Variant : std::size_t { kF32Precise, kF64, kF16, kBf16, kF32Fast, kVariantCount };
 
-using Kernel = vecact_status (*)(const Args&);
-using Variants = std::array<Kernel, kVariantCount>;
+template <class Arguments>
+using KernelOf = vecact_status (*)(const Arguments&);
+template <class Arguments>
+using VariantsOf = std::array<KernelOf<Arguments>, kVariantCount>;
+
+using Kernel = KernelOf<Args>;
+using Variants = VariantsOf<Args>;
 
 /// Instantiates Op::run<element type, tier> for every variant.
 template <class Op, Tier kFastTier = Tier::fast>
-constexpr Variants make_variants() {
-  return {&Op::template run<float, Tier::precise>, &Op::template run<double, Tier::precise>,
-          &Op::template run<f16, Tier::f16>, &Op::template run<bf16, Tier::bf16>,
-          &Op::template run<float, kFastTier>};
+constexpr auto make_variants() {
+  return std::array{&Op::template run<float, Tier::precise>,
+                    &Op::template run<double, Tier::precise>, &Op::template run<f16, Tier::f16>,
+                    &Op::template run<bf16, Tier::bf16>, &Op::template run<float, kFastTier>};
 }
 
 /// Inputs: x, and a bias or null.
@@ -85,8 +139,14 @@ enum BinaryOp : std::size_t {
 /// Input: x. The first four follow vecact_type.
 enum Conversion : std::size_t { kToF32, kToF64, kToF16, kToBf16, kIsNan, kConversionCount };
 
-/// Inputs: x, then a bias or null (the scalars are a and g); alpha; a and g; a and g.
-enum SnakeForm : std::size_t { kUniform, kPerElement, kPerRow, kPerColumn, kSnakeFormCount };
+/// Inputs: x, then a bias or null (the scalars are a and g); alpha.
+enum SnakeForm : std::size_t { kUniform, kPerElement, kSnakeFormCount };
+
+/// Channels first, last and blocked. Input: x.
+enum ChannelForm : std::size_t { kPerRow, kPerColumn, kPerBlock, kChannelFormCount };
+
+/// Where time runs: channels first and last. Input: x.
+enum AntialiasForm : std::size_t { kAlongRows, kDownColumns, kAntialiasFormCount };
 
 /// Inputs: x, or a and b. The rows or columns that are reduced may be empty.
 enum Reduction : std::size_t { kRowSum, kRowMax, kRowDot, kColumnSum, kColumnMax, kReductionCount };
@@ -99,38 +159,47 @@ using UnaryKernels = std::array<Variants, kUnaryOpCount>;
 using BinaryKernels = std::array<Variants, kBinaryOpCount>;
 using ConversionKernels = std::array<Variants, kConversionCount>;
 using SnakeKernels = std::array<Variants, kSnakeFormCount>;
+using ChannelSnakeKernels = std::array<VariantsOf<ChannelArgs>, kChannelFormCount>;
+using AntialiasKernels = std::array<VariantsOf<AntialiasArgs>, kAntialiasFormCount>;
 using ReductionKernels = std::array<Variants, kReductionCount>;
 using SoftmaxKernels = std::array<Variants, kSoftmaxFormCount>;
 
 struct KernelTable {
-  [[nodiscard]] const Variants& operator[](UnaryOp op) const { return unary[op]; }
-  [[nodiscard]] const Variants& operator[](BinaryOp op) const { return binary[op]; }
-  [[nodiscard]] const Variants& operator[](Conversion op) const { return conversion[op]; }
-  [[nodiscard]] const Variants& operator[](SnakeForm op) const { return snake[op]; }
-  [[nodiscard]] const Variants& operator[](Reduction op) const { return reduction[op]; }
-  [[nodiscard]] const Variants& operator[](SoftmaxForm op) const { return softmax[op]; }
+  [[nodiscard]] const auto& operator[](UnaryOp op) const { return unary[op]; }
+  [[nodiscard]] const auto& operator[](BinaryOp op) const { return binary[op]; }
+  [[nodiscard]] const auto& operator[](Conversion op) const { return conversion[op]; }
+  [[nodiscard]] const auto& operator[](SnakeForm op) const { return snake[op]; }
+  [[nodiscard]] const auto& operator[](ChannelForm op) const { return channel_snake[op]; }
+  [[nodiscard]] const auto& operator[](AntialiasForm op) const { return antialias[op]; }
+  [[nodiscard]] const auto& operator[](Reduction op) const { return reduction[op]; }
+  [[nodiscard]] const auto& operator[](SoftmaxForm op) const { return softmax[op]; }
 
   vecact_backend backend;
   const UnaryKernels& unary;
   const BinaryKernels& binary;
   const ConversionKernels& conversion;
   const SnakeKernels& snake;
+  const ChannelSnakeKernels& channel_snake;
+  const AntialiasKernels& antialias;
   const ReductionKernels& reduction;
   const SoftmaxKernels& softmax;
 };
 
 // Declares a backend's tables in its namespace. Only the backends in the build define them.
-#define VECACT_DECLARE_KERNELS(name, code)                                  \
-  namespace name {                                                          \
-  extern const UnaryKernels kUnaryKernels;                                  \
-  extern const BinaryKernels kBinaryKernels;                                \
-  extern const ConversionKernels kConversionKernels;                        \
-  extern const SnakeKernels kSnakeKernels;                                  \
-  extern const ReductionKernels kReductionKernels;                          \
-  extern const SoftmaxKernels kSoftmaxKernels;                              \
-  inline constexpr KernelTable kKernels = {                                 \
-      code,          kUnaryKernels,     kBinaryKernels, kConversionKernels, \
-      kSnakeKernels, kReductionKernels, kSoftmaxKernels};                   \
+#define VECACT_DECLARE_KERNELS(name, code)                                         \
+  namespace name {                                                                 \
+  extern const UnaryKernels kUnaryKernels;                                         \
+  extern const BinaryKernels kBinaryKernels;                                       \
+  extern const ConversionKernels kConversionKernels;                               \
+  extern const SnakeKernels kSnakeKernels;                                         \
+  extern const ChannelSnakeKernels kChannelSnakeKernels;                           \
+  extern const AntialiasKernels kAntialiasKernels;                                 \
+  extern const ReductionKernels kReductionKernels;                                 \
+  extern const SoftmaxKernels kSoftmaxKernels;                                     \
+  inline constexpr KernelTable kKernels = {                                        \
+      code,           kUnaryKernels,        kBinaryKernels,    kConversionKernels, \
+      kSnakeKernels,  kChannelSnakeKernels, kAntialiasKernels, kReductionKernels,  \
+      kSoftmaxKernels};                                                            \
   }
 VECACT_DECLARE_KERNELS(scalar, VECACT_BACKEND_SCALAR)
 VECACT_DECLARE_KERNELS(avx2, VECACT_BACKEND_AVX2)

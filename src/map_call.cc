@@ -19,18 +19,10 @@ Args window(const Args& args, const Operands& operands, std::int64_t row, std::i
 }
 
 void run_in_tasks(Kernel kernel, const Args& args, const Operands& operands, std::int64_t tasks) {
-  constexpr std::int64_t kColumnUnit = 64;  // Whole cache lines, in any type.
-  const Shape shape = args.shape;
-  if (shares_rows_evenly(shape, tasks)) {
-    for_each_part(*args.context, tasks, shape.rows, 1, [&](std::int64_t begin, std::int64_t end) {
-      kernel(window(args, operands, begin, 0, {end - begin, shape.cols}));
-    });
-  } else {
-    for_each_part(*args.context, tasks, shape.cols, kColumnUnit,
-                  [&](std::int64_t begin, std::int64_t end) {
-                    kernel(window(args, operands, 0, begin, {shape.rows, end - begin}));
+  for_each_window(*args.context, tasks, args.shape,
+                  [&](std::int64_t row, std::int64_t col, Shape shape) {
+                    kernel(window(args, operands, row, col, shape));
                   });
-  }
 }
 
 }  // namespace vecact

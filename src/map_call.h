@@ -34,21 +34,24 @@ using Operands = std::array<Operand, 4>;
 /// An output of this size would be out of the cache before anything reads it.
 inline constexpr std::int64_t kPastCachesBytes = std::int64_t{16} << 20;
 
+/// Passing the caches saves reading the output's old contents. In place, they are read anyway.
+template <class... Inputs>
+bool is_past_caches(Shape shape, const Operand& y, const Inputs&... inputs) {
+  return shape.rows * shape.cols * y.element_size >= kPastCachesBytes &&
+         ((inputs.data != y.data) && ...);
+}
+
 /// The arguments of a kernel, from arrays that have been checked.
 template <class... Inputs>
 Args make_args(const Call& call, Shape shape, const Scalars& scalars, const Operand& y,
                const Inputs&... inputs) {
-  // Passing the caches saves reading the output's old contents. In place, they are read anyway.
-  const bool is_past_caches = shape.rows * shape.cols * y.element_size >= kPastCachesBytes &&
-                              ((inputs.data != y.data) && ...);
   // Field by field: g++ would first clear the whole struct with an instruction that takes 10 ns.
   Args args;
   args.shape = shape;
   args.in = {Input{inputs.data, inputs.stride}...};
   args.y = {const_cast<void*>(y.data), y.stride};
   args.scalars = {scalars[0], scalars[1], scalars[2]};  // A wider copy would stall on their stores.
-  args.channels = 0;
-  args.is_past_caches = is_past_caches;
+  args.is_past_caches = false;
   args.has_float_results = false;
   args.context = &call.context();
   return args;
@@ -71,7 +74,8 @@ vecact_status finish_map(const Call& call, Op op, Shape shape, const Scalars& sc
   if (shape.rows > 1 && (y.is_dense(shape) && ... && inputs.is_dense(shape))) {
     shape = {1, shape.rows * shape.cols};
   }
-  const Args args = make_args(call, shape, scalars, y, inputs...);
+  Args args = make_args(call, shape, scalars, y, inputs...);
+  args.is_past_caches = is_past_caches(shape, y, inputs...);
   const std::int64_t tasks = count_tasks(call.context(), shape);
   if (tasks == 1) return call.kernel(op)(args);
   run_in_tasks(call.kernel(op), args, {y, inputs...}, tasks);

@@ -51,15 +51,17 @@ const char* vecact_status_message(vecact_status status) {
     case VECACT_ERROR_BAD_STRIDE:
       return "a row stride is negative or shorter than a row; only an input's may be 0";
     case VECACT_ERROR_OVERLAP:
-      return "an output overlaps another array without being exactly that input";
+      return "an output overlaps another array without being exactly that input; anti-aliased "
+             "Snake cannot work in place at all";
     case VECACT_ERROR_UNSUPPORTED_TYPE:
       return "the op does not take this element type";
     case VECACT_ERROR_BAD_CONTEXT:
       return "the context has an unknown size, accuracy or flag, or a negative number of threads; "
              "start from VECACT_CONTEXT_INIT";
     case VECACT_ERROR_BAD_LAYOUT:
-      return "the layout has an unknown size or order; start from VECACT_LAYOUT_CHANNELS_FIRST or "
-             "VECACT_LAYOUT_CHANNELS_LAST";
+      return "the layout has an unknown size or order; start from a VECACT_LAYOUT_ macro. A block "
+             "is a power of two up to 64; anti-aliased Snake takes no blocks, and its flush a time "
+             "of 5";
     case VECACT_ERROR_UNKNOWN_MODEL:
       return "unknown Snake model; the choices are plain, dac and log_beta";
     case VECACT_ERROR_UNKNOWN_BACKEND:
@@ -76,13 +78,16 @@ const char* vecact_status_message(vecact_status status) {
              "CUDA errors, and that the build covers this GPU's architecture";
     case VECACT_ERROR_BAD_PARAMETER:
       return "a scalar is outside the range that <vecact/op_list.h> gives for the op, such as a "
-             "clamp with low > high or a softcap of 0";
+             "clamp with low > high or a softcap of 0, or a filter's tap is not finite";
     case VECACT_ERROR_UNKNOWN_OPTION:
       return "unknown axis (each_column, each_row), packing (halves, interleaved) or name of a "
              "Paddle activation (sigmoid, relu, tanh, identity)";
     case VECACT_ERROR_NO_SCRATCH:
       return "sums and maxima on cuda need the context's scratch: device memory of "
              "vecact_scratch_bytes(VECACT_BACKEND_CUDA)";
+    case VECACT_ERROR_STATE_TOO_SMALL:
+      return "the stream's state is smaller than vecact_snake_antialiased_state_bytes gives for "
+             "this type, batch and number of channels";
     default:
       return "unknown status";
   }

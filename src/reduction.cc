@@ -41,8 +41,7 @@ vecact_status reduce(Reduction op, const vecact_context* context, vecact_type ty
     VECACT_RETURN_IF_ERROR(call.check(y, array(inputs)...));
     VECACT_RETURN_IF_ERROR(check_scratch(call, y, array(inputs)...));
   }
-  Args args = make_args(call, y.shape, {}, Operand{results, 0, y.element_size}, inputs...);
-  args.shape = shape;
+  Args args = make_args(call, shape, {}, Operand{results, 0, y.element_size}, inputs...);
   args.has_float_results = widens;
   return call.kernel(op)(args);
 }

@@ -1,13 +1,10 @@
-// The C ABI of Snake.
+// The C ABI of Snake with alpha, and of preparing a and g.
 #include <vecact/c_api.h>
 
-#include <algorithm>
 #include <cmath>
-#include <cstddef>
 #include <cstdint>
 
 #include "map_call.h"
-#include "sized_struct.h"
 
 namespace vecact {
 namespace {
@@ -39,45 +36,6 @@ CheckedScalars from_alpha(vecact_type type, double alpha) {
   const double gain = type == VECACT_F64 ? gain_for(alpha)
                                          : static_cast<double>(gain_for(static_cast<float>(alpha)));
   return check_scalars<void>(type, alpha, gain);
-}
-
-/// Channels first, where a task's first row decides its first channel.
-void run_rows_in_tasks(Kernel kernel, const Args& args, const Operands& operands,
-                       std::int64_t tasks) {
-  const auto run = [&](std::int64_t row, std::int64_t rows) {
-    Args part = window(args, operands, row, 0, {rows, args.shape.cols});
-    const std::int64_t channel = row % args.channels;
-    for (const std::size_t i : {1U, 2U}) {
-      part.in[i].data =
-          static_cast<const char*>(args.in[i].data) + channel * operands[i + 1].element_size;
-    }
-    part.channels -= channel;
-    kernel(part);
-  };
-  for_each_part(
-      *args.context, tasks, args.shape.rows, 1, [&](std::int64_t begin, std::int64_t end) {
-        const std::int64_t next_item = std::min(begin - begin % args.channels + args.channels, end);
-        run(begin, next_item - begin);
-        if (next_item < end) run(next_item, end - next_item);
-      });
-}
-
-vecact_status run_channels(const Call& call, SnakeForm form, Shape shape, std::int64_t channels,
-                           const Operands& operands) {
-  const auto& [y, x, a, g] = operands;
-  const auto per_channel = [&](const Operand& parameter) {
-    return Array{parameter.data, {1, channels}, 0, parameter.element_size};
-  };
-  VECACT_RETURN_IF_ERROR(
-      call.check(y.array(shape), x.array(shape), per_channel(a), per_channel(g)));
-  Args args = make_args(call, shape, {}, y, x, a, g);
-  args.channels = channels;
-  const Kernel kernel = call.kernel(form);
-  const std::int64_t tasks = count_tasks(call.context(), shape);
-  if (tasks == 1) return kernel(args);
-  (form == kPerRow && shares_rows_evenly(shape, tasks) ? run_rows_in_tasks : run_in_tasks)(
-      kernel, args, operands, tasks);
-  return VECACT_OK;
 }
 
 }  // namespace
@@ -121,34 +79,6 @@ vecact_status vecact_snake_each_rows(vecact_type type, int64_t rows, int64_t col
   return finish_map(call, kPerElement, {rows, cols}, {}, Operand{y, y_stride, size_of(type)},
                     Operand{x, x_stride, size_of(type)},
                     Operand{alpha, alpha_stride, parameter_size_of(type)});
-}
-
-vecact_status vecact_snake_channels(vecact_type type, const vecact_layout* layout, const void* a,
-                                    const void* g, const void* x, void* y,
-                                    const vecact_context* context) {
-  using namespace vecact;
-  if (layout == nullptr) return VECACT_ERROR_NULL_POINTER;
-  vecact_layout resized;
-  layout = as_current(layout, sizeof(vecact_layout), resized);
-  if (layout == nullptr || static_cast<uint32_t>(layout->order) > VECACT_CHANNELS_LAST) {
-    return VECACT_ERROR_BAD_LAYOUT;
-  }
-  const bool first = layout->order == VECACT_CHANNELS_FIRST;
-  Shape shape =
-      first ? Shape{layout->channels, layout->time} : Shape{layout->time, layout->channels};
-  Call call;
-  VECACT_RETURN_IF_ERROR(call.begin(context, type, shape));
-  if (layout->batch < 0) return VECACT_ERROR_NEGATIVE_SIZE;
-  if (layout->batch == 0 || is_empty(shape)) return VECACT_OK;
-  if (__builtin_mul_overflow(layout->batch, shape.rows, &shape.rows)) {
-    return VECACT_ERROR_SIZE_OVERFLOW;
-  }
-  const int64_t width = first ? 0 : 1;  // How the parameters move with the column.
-  return run_channels(call, first ? kPerRow : kPerColumn, shape, layout->channels,
-                      {{{y, layout->y_stride, size_of(type)},
-                        {x, layout->x_stride, size_of(type)},
-                        {a, 0, parameter_size_of(type), width},
-                        {g, 0, parameter_size_of(type), width}}});
 }
 
 vecact_status vecact_snake_prepare(vecact_type type, vecact_snake_model model, int64_t channels,

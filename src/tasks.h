@@ -47,6 +47,24 @@ void for_each_part(const vecact_context& context, std::int64_t tasks, std::int64
   context.executor.parallel_for(context.executor.pool, tasks, task, &part);
 }
 
+/// Deals out the rows, or else the columns, and calls body(first row, first column, shape) for each
+/// part.
+template <class Body>
+void for_each_window(const vecact_context& context, std::int64_t tasks, Shape shape,
+                     const Body& body) {
+  constexpr std::int64_t kColumnUnit = 64;  // Whole cache lines, and whole blocks of channels.
+  if (shares_rows_evenly(shape, tasks)) {
+    for_each_part(context, tasks, shape.rows, 1, [&](std::int64_t begin, std::int64_t end) {
+      body(begin, 0, Shape{end - begin, shape.cols});
+    });
+  } else {
+    for_each_part(context, tasks, shape.cols, kColumnUnit,
+                  [&](std::int64_t begin, std::int64_t end) {
+                    body(0, begin, Shape{shape.rows, end - begin});
+                  });
+  }
+}
+
 }  // namespace vecact
 
 #endif  // VECACT_SRC_TASKS_H_

@@ -40,6 +40,14 @@ vecact_status snake_in(vecact_layout layout, const Request& r) {
   return vecact_snake_channels(r.type, &layout, r.parameters, r.parameters, r.x, r.y, &r.context);
 }
 
+vecact_status antialiased(const Request& r) {
+  vecact_layout layout = VECACT_LAYOUT_CHANNELS_FIRST(1, r.rows, r.cols);
+  layout.x_stride = r.x_stride;
+  layout.y_stride = r.y_stride;
+  return vecact_snake_antialiased(r.type, &layout, r.parameters, r.parameters, nullptr, nullptr,
+                                  r.x, r.y, &r.context);
+}
+
 Arrays arrays_of(const Request& r) {
   return {r.type, r.rows,     r.cols,    {r.x, r.x, r.x}, {r.x_stride, r.x_stride, r.x_stride},
           r.y,    r.y_stride, &r.context};
@@ -83,7 +91,7 @@ std::vector<Entry> reduction_entries(bool by_axis = false) {
 
 std::vector<Entry> entries_with_parameters() {
   return {
-      snake_each,
+      snake_each, antialiased,
       [](const Request& r) { return snake_in(VECACT_LAYOUT_CHANNELS_FIRST(1, r.rows, r.cols), r); },
       [](const Request& r) { return snake_in(VECACT_LAYOUT_CHANNELS_LAST(1, r.rows, r.cols), r); }};
 }

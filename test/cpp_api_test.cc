@@ -9,6 +9,7 @@
 #include <string>
 #include <type_traits>
 
+#include "support/antialias.h"
 #include "support/elements.h"
 #include "support/references.h"
 
@@ -134,6 +135,48 @@ TYPED_TEST(CppApi, Snake) {
   this->expect(channels(Layout::channels_first(2, 3, 2)), 9, snake(9, 1, 5));
   this->expect(channels(Layout::channels_last(2, 2, 3)), 8, snake(8, 1.5, 7));
   this->expect(channels(Layout::channels_first(1, 2, 3).with_row_strides(4, 5)), 7, snake(6, 1, 5));
+  this->expect(channels(Layout::channels_blocked(1, 3, 3, 2)), 8, snake(8, 1.5, 7));
+
+  const Layout layout = Layout::channels_last(2, 2, 3);
+  this->expect(vec_snake(layout, a.data(), g.data(), a.data(), nullptr, 3, in, out), 8,
+               test::reference::Snake::value(3 * this->input(8), 1.5, 7.0));
+  this->expect(vec_snake(layout, a.data(), g.data(), nullptr, g.data(), 0, in, out), 7,
+               test::reference::Snake::value(this->input(7) + 5, 1.0, 5.0));
+}
+
+TYPED_TEST(CppApi, AntialiasedSnake) {
+  using P = Parameter<TypeParam>;
+  const TypeParam* in = this->x.data();
+  TypeParam* out = this->y.data();
+  const P a = 1.5;
+  const P g = 3;
+  // With these taps, y[t] = snake(x[t]) / 4.
+  std::array<P, kAntialiasTaps> up = {};
+  std::array<P, kAntialiasTaps> down = {};
+  up[6] = 0.5;
+  down[6] = 0.25;
+  const auto picked = [&](std::size_t i) {
+    return test::reference::Snake::value(this->input(i), 1.5, 3.0) / 4;
+  };
+  std::vector<double> signal;
+  for (std::size_t i = 0; i < 8; ++i) signal.push_back(this->input(i));
+  const auto filtered = [&](std::size_t i) {
+    return static_cast<double>(
+        test::expect_antialiased(test::kVariants[2], test::Taps::kaiser(), a, g, signal)[i].truth);
+  };
+
+  const Layout chunk = Layout::channels_first(1, 1, 8);
+  const Layout end = Layout::channels_first(1, 1, kAntialiasDelay);
+  std::vector<std::byte> memory(static_cast<std::size_t>(antialias_state_bytes<TypeParam>(1, 1)));
+  const AntialiasState state = {memory.data(), static_cast<std::int64_t>(memory.size())};
+  this->expect(vec_snake_antialiased(chunk, &a, &g, in, out), 3, filtered(3));
+  this->expect(vec_snake_antialiased_step(chunk, &a, &g, state, in, out), 7, filtered(2));
+  this->expect(vec_snake_antialiased_flush(end, &a, &g, state, out), 1, filtered(4));
+  this->expect(vec_snake_antialiased(chunk, &a, &g, up.data(), down.data(), in, out), 3, picked(3));
+  this->expect(vec_snake_antialiased_step(chunk, &a, &g, up.data(), down.data(), state, in, out), 7,
+               picked(2));
+  this->expect(vec_snake_antialiased_flush(end, &a, &g, up.data(), down.data(), state, out), 1,
+               picked(4));
 }
 
 TEST(Version, MatchesTheHeader) {

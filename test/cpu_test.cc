@@ -76,9 +76,44 @@ class Cpu : public BackendTest {
         ASSERT_OK(vecact_snake_channels(type, &layout, a, a, x, y, &pinned));
       }
     }
+    for (const std::int64_t size : {1, 2, 5, 17}) {
+      if (n % size != 0) continue;
+      ASSERT_NO_FATAL_FAILURE(run_vocoder_ops(variant, n / size, size, at_end));
+      ASSERT_NO_FATAL_FAILURE(run_vocoder_ops(variant, size, n / size, at_end));
+    }
   }
 
  private:
+  void run_vocoder_ops(const Variant& variant, std::int64_t channels, std::int64_t time,
+                       bool at_end) const {
+    const vecact_context pinned = context(variant);
+    const vecact_type type = variant.type.code;
+    const void* x = x_page_.place(variant.type, channels * time, at_end);
+    void* y = y_page_.place(variant.type, channels * time, at_end);
+    const void* a = parameter_page_.place(variant.type.parameter(), channels, at_end);
+    const std::int64_t bytes = vecact_snake_antialiased_state_bytes(type, 1, channels);
+    for (const vecact_layout& layout : both_orders(1, channels, time)) {
+      ASSERT_OK(vecact_snake_channels_affine(type, &layout, a, a, a, a, 0, x, y, &pinned));
+      ASSERT_OK(vecact_snake_antialiased(type, &layout, a, a, nullptr, nullptr, x, y, &pinned));
+      if (bytes > 4096) continue;
+      void* state = state_page_.place(kByte, bytes, at_end);
+      std::memset(state, 0, static_cast<std::size_t>(bytes));
+      for (int step = 0; step < 2; ++step) {
+        ASSERT_OK(vecact_snake_antialiased_step(type, &layout, a, a, nullptr, nullptr, state, bytes,
+                                                x, y, &pinned));
+      }
+      if (time != VECACT_ANTIALIAS_DELAY) continue;
+      ASSERT_OK(vecact_snake_antialiased_flush(type, &layout, a, a, nullptr, nullptr, state, bytes,
+                                               y, &pinned));
+    }
+    if (channels % 4 != 0) return;
+    // The parameters end before the last block does.
+    const vecact_layout blocked = VECACT_LAYOUT_CHANNELS_BLOCKED(1, channels - 3, time, 4);
+    a = parameter_page_.place(variant.type.parameter(), blocked.channels, at_end);
+    ASSERT_OK(vecact_snake_channels_affine(type, &blocked, a, a, a, a, 0, x, y, &pinned));
+  }
+
+  GuardedPage state_page_;
   GuardedPage x_page_;
   GuardedPage y_page_;
   GuardedPage parameter_page_;
@@ -112,6 +147,13 @@ TEST_P(Cpu, OrdinaryInputsRaiseNoSeriousException) {
     expect_quiet("snake_each", [&] {
       return vecact_snake_each(type, 21, alpha.at(), data.at(), y.at(), &pinned);
     });
+    for (const vecact_layout& layout :
+         {both_orders(1, 3, 7)[0], both_orders(1, 3, 7)[1], both_orders(1, 1, 21)[0]}) {
+      expect_quiet("snake_antialiased", [&] {
+        return vecact_snake_antialiased(type, &layout, alpha.at(), alpha.at(), nullptr, nullptr,
+                                        data.at(), y.at(), &pinned);
+      });
+    }
     for (const Op& op : all_ops()) {
       const Buffer& x = op.needs_positive_input() ? positive : data;
       expect_quiet(op.name, [&] { return op.flat(type, 21, x.at(), y.at(), &pinned); });

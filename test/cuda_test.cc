@@ -20,7 +20,7 @@ namespace {
 constexpr int kRows = 5100;
 constexpr std::int64_t kCols = 104;
 constexpr std::int64_t kLength = kRows * (2 * kCols + 10);
-constexpr std::int64_t kOutputLength = 100 * kRows * kCols;
+constexpr std::int64_t kOutputLength = 110 * kRows * kCols;
 
 class Cuda : public BackendTest {
  protected:
@@ -74,6 +74,10 @@ class Cuda : public BackendTest {
         layout.x_stride = stride;
         ASSERT_OK(vecact_snake_channels(type, &layout, ones.at(), ones.at(), x.at(), next().y,
                                         &on_stream));
+        ASSERT_OK(vecact_snake_channels_affine(type, &layout, ones.at(), ones.at(), ones.at(),
+                                               ones.at(), 0, x.at(), next().y, &on_stream));
+        ASSERT_OK(vecact_snake_antialiased(type, &layout, ones.at(), ones.at(), nullptr, nullptr,
+                                           x.at(), next().y, &on_stream));
       }
     }
     ASSERT_LE(used, kOutputLength);
@@ -211,6 +215,15 @@ TEST_P(Cuda, RefusesPageableMemory) {
   EXPECT_EQ(vec_snake(Layout::channels_first(1, 2, 8), device + kLength, host.data(), device,
                       device, on_gpu),
             Status::not_device_memory);
+  const Layout layout = Layout::channels_first(1, 2, 8);
+  float* spare = device + kLength;
+  EXPECT_EQ(vec_snake(layout, spare, spare, nullptr, host.data(), 0, device, device, on_gpu),
+            Status::not_device_memory);
+  EXPECT_EQ(vec_snake_antialiased(layout, spare, spare, host.data(), device, on_gpu),
+            Status::not_device_memory);
+  EXPECT_EQ(
+      vec_snake_antialiased_step(layout, spare, spare, {host.data(), 1000}, spare, device, on_gpu),
+      Status::not_device_memory);
   EXPECT_EQ(vec_add(kLength, device, host.data(), device, on_gpu), Status::not_device_memory);
   EXPECT_EQ(vec_sum(kLength, device, host.data(), on_gpu), Status::not_device_memory);
   EXPECT_EQ(vec_softmax(kLength, host.data(), device, on_gpu), Status::not_device_memory);

@@ -16,7 +16,7 @@
 #include <vecact/detail/scalar_list.h>
 
 #define VECACT_VERSION_MAJOR 0
-#define VECACT_VERSION_MINOR 2
+#define VECACT_VERSION_MINOR 3
 #define VECACT_VERSION_PATCH 0
 
 #if defined(__GNUC__)
@@ -54,7 +54,8 @@ enum {
   VECACT_ERROR_CUDA = 15,
   VECACT_ERROR_BAD_PARAMETER = 16,
   VECACT_ERROR_UNKNOWN_OPTION = 17,
-  VECACT_ERROR_NO_SCRATCH = 18
+  VECACT_ERROR_NO_SCRATCH = 18,
+  VECACT_ERROR_STATE_TOO_SMALL = 19
 };
 
 /** A sentence that explains a status. It is never null, and lives as long as the library. */
@@ -308,9 +309,14 @@ enum {
   VECACT_CHANNELS_LAST = 1   /* [batch, time, channels]: batch * time rows of `channels`. */
 };
 
-/** The shape of x and y. Start from VECACT_LAYOUT_CHANNELS_FIRST or VECACT_LAYOUT_CHANNELS_LAST,
- *  which describe dense tensors and evaluate their last argument three times. Change the strides
- *  for a view that is cropped along its last dimension. */
+/** The order [batch, ceil(channels / block), time, block], also known as nCw8c or NC/8HW8: a row of
+ *  time * block elements for each block of channels. `block` is a power of two up to 64. The
+ *  padding after the last channel is copied from x to y, so that zeros stay zeros. */
+#define VECACT_CHANNELS_BLOCKED(block) \
+  ((block) >= 1 && (block) <= 64 ? (vecact_order)(256 + (block)) : -1)
+
+/** The shape of x and y. Start from one of the VECACT_LAYOUT_ macros, which describe dense tensors
+ *  and evaluate their arguments more than once. Change the strides for a view with cropped rows. */
 typedef struct vecact_layout {
   uint32_t struct_size; /* Lets later releases add fields. */
   vecact_order order;
@@ -328,11 +334,25 @@ typedef struct vecact_layout {
     sizeof(vecact_layout), VECACT_CHANNELS_LAST, (batch), (channels), (time), (channels), \
         (channels)                                                                        \
   }
+#define VECACT_LAYOUT_CHANNELS_BLOCKED(batch, channels, time, block)                    \
+  {                                                                                     \
+    sizeof(vecact_layout), VECACT_CHANNELS_BLOCKED(block), (batch), (channels), (time), \
+        (time) * (block), (time) * (block)                                              \
+  }
 
 /** An a and a g for each channel. */
 VECACT_API vecact_status vecact_snake_channels(vecact_type type, const vecact_layout* layout,
                                                const void* a, const void* g, const void* x, void* y,
                                                const vecact_context* context);
+
+/** The same on fma(scale, x, shift), which is not rounded to 16 bits in between: a convolution's
+ *  bias, or AdaIN. Channel c of batch item b takes element b * batch_stride + c of these two
+ *  parameter arrays; a batch_stride of 0 shares them. A null scale is 1, and a null shift 0. */
+VECACT_API vecact_status vecact_snake_channels_affine(vecact_type type, const vecact_layout* layout,
+                                                      const void* a, const void* g,
+                                                      const void* scale, const void* shift,
+                                                      int64_t batch_stride, const void* x, void* y,
+                                                      const vecact_context* context);
 
 /** How a model derives a and g from the parameters in its checkpoint. */
 typedef int32_t vecact_snake_model;
@@ -347,6 +367,46 @@ enum {
 VECACT_API vecact_status vecact_snake_prepare(vecact_type type, vecact_snake_model model,
                                               int64_t channels, const void* alpha, const void* beta,
                                               void* a, void* g);
+
+/* ---- Anti-aliased Snake: BigVGAN's Activation1d ----
+ *
+ * Along time: upsample by 2, Snake, low-pass and downsample by 2. y[t] depends on x[t - 5] to
+ * x[t + 5], and each end of the signal is repeated outwards. The layout is channels first or last.
+ * y must not be x.
+ *
+ * `up` and `down` are each VECACT_ANTIALIAS_TAPS finite parameters on the host, as a checkpoint
+ * holds them, or null for BigVGAN's Kaiser window. With that, the error is within
+ * e * max|x| * (1 + |g * a|), with e = 2^-19 when precise, 2^-15 when fast and 2^-48 in double. */
+
+enum { VECACT_ANTIALIAS_TAPS = 12, VECACT_ANTIALIAS_DELAY = 5 };
+
+VECACT_API vecact_status vecact_snake_antialiased(vecact_type type, const vecact_layout* layout,
+                                                  const void* a, const void* g, const void* up,
+                                                  const void* down, const void* x, void* y,
+                                                  const vecact_context* context);
+
+/** The size of a stream's state, or -1 for an unknown type or a size out of range.
+ *
+ * The state lives where x lives, aligned as a parameter is. All zero bytes start a stream. Batch
+ * items are streams of their own, and each has an equal, consecutive share of the bytes. The
+ * contents mean nothing to another release, so do not store them. */
+VECACT_API int64_t vecact_snake_antialiased_state_bytes(vecact_type type, int64_t batch,
+                                                        int64_t channels);
+
+/** Takes a stream's next layout->time samples, and writes as many. Joined up and followed by the
+ *  flush, the outputs are VECACT_ANTIALIAS_DELAY zeros and then the very bits that one call on the
+ *  whole signal gives. The position is kept in the state, so one CUDA graph serves every step. */
+VECACT_API vecact_status vecact_snake_antialiased_step(vecact_type type,
+                                                       const vecact_layout* layout, const void* a,
+                                                       const void* g, const void* up,
+                                                       const void* down, void* state,
+                                                       int64_t state_bytes, const void* x, void* y,
+                                                       const vecact_context* context);
+
+/** Writes a stream's last outputs, and zeroes the state. layout->time is VECACT_ANTIALIAS_DELAY. */
+VECACT_API vecact_status vecact_snake_antialiased_flush(
+    vecact_type type, const vecact_layout* layout, const void* a, const void* g, const void* up,
+    const void* down, void* state, int64_t state_bytes, void* y, const vecact_context* context);
 
 #ifdef __cplusplus
 }

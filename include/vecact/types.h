@@ -42,6 +42,7 @@ enum class Status : vecact_status {
   bad_parameter = VECACT_ERROR_BAD_PARAMETER,
   unknown_option = VECACT_ERROR_UNKNOWN_OPTION,
   no_scratch = VECACT_ERROR_NO_SCRATCH,
+  state_too_small = VECACT_ERROR_STATE_TOO_SMALL,
 };
 
 /// A sentence that explains a status.

@@ -5,6 +5,7 @@
 #define VECACT_VECACT_H_
 
 #include <vecact/c_api.h>
+#include <vecact/snake.h>
 #include <vecact/types.h>
 
 #include <array>
@@ -274,110 +275,6 @@ Status vec_log_softmax(std::int64_t rows, std::int64_t cols, const T* x, std::in
                        T* y, std::int64_t y_stride, const Context& context = {}) noexcept {
   return detail::call(vecact_log_softmax_rows, context, detail::Element<T>::kType, rows, cols, x,
                       x_stride, y, y_stride);
-}
-
-// ---- Snake: y = x + g * sin^2(a * x) ----
-
-/// One alpha: a = alpha and g = 1 / alpha. Where that is not finite, g = 0, so that y = x.
-template <class T>
-Status vec_snake(std::int64_t n, Parameter<T> alpha, const T* x, T* y,
-                 const Context& context = {}) noexcept {
-  return detail::call(vecact_snake, context, detail::Element<T>::kType, n,
-                      static_cast<double>(alpha), x, y);
-}
-
-template <class T>
-Status vec_snake(std::int64_t rows, std::int64_t cols, Parameter<T> alpha, const T* x,
-                 std::int64_t x_stride, T* y, std::int64_t y_stride,
-                 const Context& context = {}) noexcept {
-  return detail::call(vecact_snake_rows, context, detail::Element<T>::kType, rows, cols,
-                      static_cast<double>(alpha), x, x_stride, y, y_stride);
-}
-
-template <class T>
-Status vec_snake(std::int64_t rows, std::int64_t cols, Parameter<T> alpha, const T* x,
-                 std::int64_t x_stride, const T* bias, T* y, std::int64_t y_stride,
-                 const Context& context = {}) noexcept {
-  return detail::call(vecact_snake_biased, context, detail::Element<T>::kType, rows, cols,
-                      static_cast<double>(alpha), x, x_stride, bias, y, y_stride);
-}
-
-/// The same with an alpha for each element. P is deduced so that a literal 0 stays a number.
-template <class T, class P, class = std::enable_if_t<std::is_same_v<P, Parameter<T>>>>
-Status vec_snake(std::int64_t n, const P* alpha, const T* x, T* y,
-                 const Context& context = {}) noexcept {
-  return detail::call(vecact_snake_each, context, detail::Element<T>::kType, n, alpha, x, y);
-}
-
-template <class T>
-Status vec_snake(std::int64_t rows, std::int64_t cols, const Parameter<T>* alpha,
-                 std::int64_t alpha_stride, const T* x, std::int64_t x_stride, T* y,
-                 std::int64_t y_stride, const Context& context = {}) noexcept {
-  return detail::call(vecact_snake_each_rows, context, detail::Element<T>::kType, rows, cols, alpha,
-                      alpha_stride, x, x_stride, y, y_stride);
-}
-
-/// The shape of a tensor with channels. A row runs along the last dimension.
-class Layout {
- public:
-  /// Dense [batch, channels, time].
-  static constexpr Layout channels_first(std::int64_t batch, std::int64_t channels,
-                                         std::int64_t time) noexcept {
-    return Layout(VECACT_LAYOUT_CHANNELS_FIRST(batch, channels, time));
-  }
-
-  /// Dense [batch, time, channels].
-  static constexpr Layout channels_last(std::int64_t batch, std::int64_t time,
-                                        std::int64_t channels) noexcept {
-    return Layout(VECACT_LAYOUT_CHANNELS_LAST(batch, time, channels));
-  }
-
-  /// The same shape in a view that is cropped along its last dimension. A stride is the distance
-  /// from one row to the next, across batch items too.
-  [[nodiscard]] constexpr Layout with_row_strides(std::int64_t x_stride,
-                                                  std::int64_t y_stride) const noexcept {
-    Layout cropped = *this;
-    cropped.layout_.x_stride = x_stride;
-    cropped.layout_.y_stride = y_stride;
-    return cropped;
-  }
-
-  [[nodiscard]] constexpr const vecact_layout& c_layout() const noexcept { return layout_; }
-
- private:
-  explicit constexpr Layout(const vecact_layout& layout) noexcept : layout_(layout) {}
-  vecact_layout layout_;
-};
-
-/// An a and a g for each channel, as prepare_snake makes them.
-template <class T>
-Status vec_snake(const Layout& layout, const Parameter<T>* a, const Parameter<T>* g, const T* x,
-                 T* y, const Context& context = {}) noexcept {
-  return detail::call(vecact_snake_channels, context, detail::Element<T>::kType, &layout.c_layout(),
-                      a, g, x, y);
-}
-
-/// How a model derives a and g from the parameters in its checkpoint.
-enum class SnakeModel : vecact_snake_model {
-  plain = VECACT_SNAKE_PLAIN,        ///< a = alpha, g = 1 / alpha: Ziyin et al., CUTLASS, Kokoro.
-  dac = VECACT_SNAKE_DAC,            ///< a = alpha, g = 1 / (alpha + 1e-9): DAC, SNAC.
-  log_beta = VECACT_SNAKE_LOG_BETA,  ///< a = e^alpha, g = 1 / (e^beta + 1e-9): BigVGAN, Oobleck.
-};
-
-/// Fills a and g on the host, once at model load. Where g would not be finite it is 0.
-/// P is float or double. Only SnakeModel::log_beta reads `beta`.
-template <class P>
-Status prepare_snake(SnakeModel model, std::int64_t channels, const P* alpha,
-                     const Parameter<P>* beta, P* a, P* g) noexcept {
-  return static_cast<Status>(vecact_snake_prepare(detail::Element<P>::kType,
-                                                  static_cast<vecact_snake_model>(model), channels,
-                                                  alpha, beta, a, g));
-}
-
-/// The same for the models that have no beta.
-template <class P>
-Status prepare_snake(SnakeModel model, std::int64_t channels, const P* alpha, P* a, P* g) noexcept {
-  return prepare_snake(model, channels, alpha, nullptr, a, g);
 }
 
 }  // namespace vecact

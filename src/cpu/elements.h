@@ -161,6 +161,13 @@ HWY_INLINE auto narrow_to_bf16_pairs(R even, R odd) {
 #endif
 }
 
+/// The same for two registers that follow one another.
+template <class R>
+HWY_INLINE auto narrow_to_bf16_in_order(R first, R second) {
+  const hn::DFromV<R> tag;
+  return narrow_to_bf16_pairs(ConcatEven(tag, second, first), ConcatOdd(tag, second, first));
+}
+
 }  // namespace vecact::VECACT_TARGET
 HWY_AFTER_NAMESPACE();
 

@@ -32,6 +32,13 @@ struct Lanes {
     for (auto& each : part) each = hn::Set(Tag(), value);
   }
 
+  /// Every part is this register.
+  static HWY_INLINE Lanes of(hn::Vec<Tag> values) {
+    Lanes result;
+    for (auto& each : result.part) each = values;
+    return result;
+  }
+
   [[nodiscard]] HWY_INLINE T first() const { return hn::GetLane(part[0]); }
 
   hn::Vec<Tag> part[kParts];  // NOLINT(modernize-avoid-c-arrays): std::array lacks the target.

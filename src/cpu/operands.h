@@ -26,6 +26,7 @@ struct Tile {
   using Vector = Lanes<Lane, kCount>;
   static constexpr std::size_t kSize = kCount;
   static constexpr bool kIsInPairs = kOrder == Parts::in_pairs;
+  static constexpr bool kIsDownAColumn = kOrder == Parts::down_a_column;
   static constexpr bool kIsPartial = kFill == Fill::partial;
 
   [[nodiscard]] HWY_INLINE std::int64_t row_of(std::size_t part) const {
@@ -65,6 +66,27 @@ HWY_INLINE void prefetch_ahead(const void* first, std::size_t distance) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may be past the array's end.
     __builtin_prefetch(reinterpret_cast<const void*>(address + line), 0, 2);
   }
+}
+
+/// The even and the odd lanes of two registers.
+template <class R>
+HWY_INLINE void unzip(R first, R second, R& even, R& odd) {
+#if HWY_TARGET == HWY_SCALAR
+  even = first;
+  odd = second;
+#else
+  even = hn::ConcatEven(hn::DFromV<R>(), second, first);
+  odd = hn::ConcatOdd(hn::DFromV<R>(), second, first);
+#endif
+}
+
+/// Parameters that were loaded along a row, in the order of a tile's parts.
+template <class Tile>
+HWY_INLINE auto in_order_of(typename Tile::Vector lanes) {
+  for (std::size_t k = 0; Tile::kIsInPairs && k + 1 < Tile::kSize; k += 2) {
+    unzip(lanes.part[k], lanes.part[k + 1], lanes.part[k], lanes.part[k + 1]);
+  }
+  return lanes;
 }
 
 /// An input that is read from memory.
@@ -176,24 +198,12 @@ class InterleavedSource {
     return {tile.row, 2 * tile.col};
   }
 
-  template <class R>
-  static HWY_INLINE void unzip(R first, R second, R& even, R& odd) {
-#if HWY_TARGET == HWY_SCALAR
-    even = first;
-    odd = second;
-#else
-    even = hn::ConcatEven(hn::DFromV<R>(), second, first);
-    odd = hn::ConcatOdd(hn::DFromV<R>(), second, first);
-#endif
-  }
-
   Source<T> both_;
 };
 
 /// The base of inputs that are small enough to stay in the cache.
-template <bool kIsSameAlongRow>
 struct Cached {
-  static constexpr bool kTakesPairs = kIsSameAlongRow;
+  static constexpr bool kTakesPairs = true;
 
   template <class Tile>
   HWY_INLINE void prefetch(const Tile& /*tile*/, std::size_t /*distance*/) const {}
@@ -201,13 +211,18 @@ struct Cached {
 
 /// An input with one value for each column: a Source whose stride is known to be 0.
 template <class P>
-class ColumnValue : public Cached<false> {
+class ColumnValue : public Cached {
  public:
   HWY_INLINE explicit ColumnValue(const P* values) : values_(values) {}
 
   template <class Tile>
   [[nodiscard]] HWY_INLINE auto load(const Tile& tile) const {
-    return Source<P>({values_, 0}).load(tile);
+    const Source<P> values({values_, 0});
+    if constexpr (Tile::kIsInPairs) {
+      return in_order_of<Tile>(values.load(VECACT_TARGET::Tile<P, Tile::kSize>{0, tile.col}));
+    } else {
+      return values.load(tile);
+    }
   }
 
  private:
@@ -216,7 +231,7 @@ class ColumnValue : public Cached<false> {
 
 /// An input with one value for all elements.
 template <class P>
-class Constant : public Cached<true> {
+class Constant : public Cached {
  public:
   HWY_INLINE explicit Constant(P value) : value_(value) {}
 
@@ -231,7 +246,7 @@ class Constant : public Cached<true> {
 
 /// An input with one value for each row.
 template <class P>
-class RowValue : public Cached<true> {
+class RowValue : public Cached {
  public:
   HWY_INLINE explicit RowValue(const P* values) : values_(values) {}
 
@@ -246,6 +261,34 @@ class RowValue : public Cached<true> {
 
  private:
   const P* values_;
+};
+
+/// An input that repeats along each row with a period that is a power of two. A row's values stand
+/// in pitch(period) entries, over which they repeat too, so that a load may start at any of them.
+template <class P>
+class BlockValue : public Cached {
+ public:
+  static constexpr std::int64_t pitch(std::int64_t period) {
+    return 2 * std::max<std::int64_t>(period, Lanes<P>::kLanes);
+  }
+
+  HWY_INLINE BlockValue(const P* values, std::int64_t period)
+      : values_(values), pitch_(pitch(period)), mask_(period - 1) {}
+
+  template <class Tile>
+  [[nodiscard]] HWY_INLINE auto load(const Tile& tile) const {
+    typename Tile::Vector lanes;
+    for (std::size_t k = 0; k < Tile::kSize; ++k) {
+      const P* first = values_ + tile.row_of(k) * pitch_ + (tile.col_of(k) & mask_);
+      lanes.part[k] = hn::LoadU(typename Lanes<P>::Tag(), first);
+    }
+    return in_order_of<Tile>(lanes);
+  }
+
+ private:
+  const P* values_;
+  std::int64_t pitch_;
+  std::int64_t mask_;
 };
 
 /// Streamed stores go past the caches, and need a whole tile at an aligned address.
@@ -273,10 +316,16 @@ class Sink {
 
   template <Stores kStores = Stores::cached, class Tile>
   HWY_INLINE void store(const Tile& tile, const typename Tile::Vector& lanes) const {
-    for (std::size_t k = 0; k < Tile::kSize; k += Tile::kIsInPairs ? 2 : 1) {
+    constexpr bool kInTwoRows = kTakesPairs && Tile::kIsDownAColumn && !Tile::kIsPartial;
+    for (std::size_t k = 0; k < Tile::kSize; k += Tile::kIsInPairs || kInTwoRows ? 2 : 1) {
       Stored<T>* to = data_ + tile.row_of(k) * stride_ + tile.col_of(k);
       if constexpr (Tile::kIsInPairs) {
         put<kStores>(narrow_to_bf16_pairs(lanes.part[k], lanes.part[k + 1]), to);
+      } else if constexpr (kInTwoRows) {
+        const auto both = narrow_to_bf16_in_order(lanes.part[k], lanes.part[k + 1]);
+        const TagOf<std::uint16_t, Lane> half;
+        put<kStores>(LowerHalf(half, both), to);
+        put<kStores>(UpperHalf(half, both), to + stride_);
       } else if constexpr (Tile::kIsPartial) {
         store_some(lanes.part[k], to, tile.used_lanes);
       } else {

@@ -26,9 +26,8 @@ struct Products : Elements<T> {
 template <class T>
 HWY_NOINLINE void store_results(const Args& args, std::int64_t first, const double* values,
                                 std::int64_t count) {
-  if (sizeof(T) == 2 && args.has_float_results) {
-    if constexpr (sizeof(T) == 2) store_results<float>(args, first, values, count);
-    return;
+  if constexpr (sizeof(T) == 2) {
+    if (args.has_float_results) return store_results<float>(args, first, values, count);
   }
   const Sink<T, double> y({static_cast<T*>(args.y.data) + first, 0});
   map_stretch(detail::Identity<Tier::precise>(), 0, 0, count, y, ColumnValue<double>(values));

@@ -145,9 +145,8 @@ class LongRows {
   static HWY_NOINLINE void finish(const Args& args, const Block& block, Summaries& summaries,
                                   Lane weight) {
     const auto [row, col, shape] = block;
-    const Input from = {static_cast<const T*>(args.in[0].data) + row * args.in[0].stride + col,
-                        args.in[0].stride};
-    const Output to = {static_cast<T*>(args.y.data) + row * args.y.stride + col, args.y.stride};
+    const Input from = args.in[0].from<T>(row, col);
+    const Output to = args.y.from<T>(row, col);
     Lane* const sums = summaries.sum.data();
     for (std::int64_t i = 0; i < shape.rows; ++i) {
       sums[i] =

@@ -22,6 +22,7 @@ inline constexpr int kSlotSize = kAccessBytes / sizeof(T);
 struct Slot {
   /// The same slot in an array with two elements for each position.
   VECACT_INLINE Slot doubled() const { return {row, 2 * col, 2 * begin, 2 * end}; }
+  VECACT_INLINE bool is_empty() const { return end <= begin; }
 
   std::int64_t row;
   std::int64_t col;  // Of position 0; negative in a row's first slot if the row is unaligned.
@@ -32,6 +33,7 @@ struct Slot {
 /// A slot that is known to be whole, and aligned in every array.
 struct WholeSlot {
   VECACT_INLINE WholeSlot doubled() const { return {row, 2 * col}; }
+  VECACT_INLINE bool is_empty() const { return false; }
 
   std::int64_t row;
   std::int64_t col;
@@ -56,6 +58,18 @@ VECACT_INLINE Slot slot_in_row(std::int64_t row, std::uint64_t index, int skew, 
 
 __host__ __device__ constexpr std::int64_t divide_up(std::int64_t count, std::int64_t unit) {
   return (count + unit - 1) / unit;
+}
+
+__host__ __device__ constexpr std::int64_t round_up(std::int64_t count, std::int64_t unit) {
+  return divide_up(count, unit) * unit;
+}
+
+/// The slots that any of these rows needs.
+template <int kSize, class T>
+std::int64_t slots_in_a_row(const Args& args) {
+  const bool are_alike = args.y.stride % kSize == 0;
+  const int skew = are_alike ? skew_of<kSize>(static_cast<const T*>(args.y.data)) : kSize - 1;
+  return divide_up(skew + args.shape.cols, kSize);
 }
 
 /// One row.
@@ -87,8 +101,7 @@ class Rows {
       : shape_(args.shape),
         y_(static_cast<const T*>(args.y.data)),
         stride_(args.y.stride),
-        slots_per_row_(divide_up(
-            (stride_ % kSize == 0 ? skew_of<kSize>(y_) : kSize - 1) + shape_.cols, kSize)) {}
+        slots_per_row_(slots_in_a_row<kSize, T>(args)) {}
 
   std::int64_t slots() const {
     return shape_.rows * static_cast<std::int64_t>(slots_per_row_.value());

@@ -143,6 +143,11 @@ VECACT_INLINE F32 native_log2(F32 x) {
   return x;
 }
 
+VECACT_INLINE F32 native_sine_squared(F32 x) {
+  asm("sin.approx.ftz.f32 %0, %0; mul.rn.sat.f32 %0, %0, %0;" : "+f"(x.value));
+  return x;
+}
+
 template <class T>
 VECACT_INLINE bool all_positive_normal(Lanes<T> /*x*/) {
   return false;  // A branch would keep a thread's elements from overlapping.

@@ -32,7 +32,7 @@ vecact_status launch(void (*kernel)(Parameters...), const Args& args, Grid grid,
 
 /// The f32 kernels wait for memory, not for arithmetic, so the precise one serves both tiers.
 template <class Op>
-constexpr Variants make_gpu_variants() {
+constexpr auto make_gpu_variants() {
   return make_variants<Op, Tier::precise>();
 }
 

@@ -96,6 +96,8 @@ vecact_status load_kernels() {
   VECACT_RETURN_IF_ERROR(load_family(kBinaryKernels));
   VECACT_RETURN_IF_ERROR(load_family(kConversionKernels));
   VECACT_RETURN_IF_ERROR(load_family(kSnakeKernels));
+  VECACT_RETURN_IF_ERROR(load_family(kChannelSnakeKernels));
+  VECACT_RETURN_IF_ERROR(load_family(kAntialiasKernels));
   VECACT_RETURN_IF_ERROR(load_family(kReductionKernels));
   return load_family(kSoftmaxKernels);
 }

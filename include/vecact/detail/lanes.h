@@ -29,6 +29,7 @@
 //   V::kHasExp2
 //     native_exp2(x)         2^x within 2^-22, and 0 below the normal range
 //     native_log2(x)         log2(x) within 2^-22 * max(1, |log2(x)|), for any x
+//     native_sine_squared(x) sin^2(x) within 2^-18 * |x|, and in [0, 1] for any x
 //   V::kHasLookup
 //     lookup(table, x)       the one of 32 floats that the low 5 bits of x select
 //     eighth_of_binade(x)    x's bits, less all but the first 3 of the fraction field

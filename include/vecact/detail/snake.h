@@ -45,9 +45,13 @@ template <Tier kTier>
 struct Snake {
   template <class V>
   VECACT_INLINE V operator()(V x, V a, V g) const {
-    const V u = squared_phase(x * a, V(SnakeTable<typename V::Lane, Tier::precise>::kInversePi));
-    const V nan_if_a_is = at_most(abs(a), V(0));  // squared_phase has dropped it.
-    return mul_add(g, mul_add(quarter_sine_squared<kTier>(u), V(4), nan_if_a_is), x);
+    const V nan_if_a_is = at_most(abs(a), V(0));  // Keeping sin^2 in range drops a NaN.
+    if constexpr (V::kHasExp2 && kTier != Tier::precise) {
+      return mul_add(g + nan_if_a_is, native_sine_squared(x * a), x);
+    } else {
+      const V u = squared_phase(x * a, V(SnakeTable<typename V::Lane, Tier::precise>::kInversePi));
+      return mul_add(g, mul_add(quarter_sine_squared<kTier>(u), V(4), nan_if_a_is), x);
+    }
   }
 
   template <class V>
