@@ -38,11 +38,10 @@ def clamped_swiglu(x: torch.Tensor) -> torch.Tensor:
 
 def antialiased(activation: Function, taps: torch.Tensor, x: torch.Tensor) -> torch.Tensor:
     """x is [channels, time], and taps [channels, 1, 12]."""
-    resample = {"weight": taps, "stride": 2, "groups": x.shape[0]}
     padded = functional.pad(x[None], (5, 5), mode="replicate")
-    u = 2 * functional.conv_transpose1d(padded, **resample)[..., 15:-15]
+    u = 2 * functional.conv_transpose1d(padded, taps, stride=2, groups=len(x))[..., 15:-15]
     padded = functional.pad(activation(u), (5, 6), mode="replicate")
-    return functional.conv1d(padded, **resample)[0]
+    return functional.conv1d(padded, taps, stride=2, groups=len(x))[0]
 
 
 def pointer(tensor: torch.Tensor) -> ctypes.c_void_p:
