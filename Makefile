@@ -8,7 +8,7 @@ MAKEFLAGS += --no-print-directory
 VENV := $(BUILD)/venv
 SOURCES = $(shell find include src test bench examples -name '*.h' -o -name '*.c' -o -name '*.cc' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: run test build deps sweep bench kokoro frameworks pytorch lint format coefficients
+.PHONY: run test build deps sweep bench cutlass kokoro frameworks pytorch lint format coefficients
 
 run: build  ## Speed and error on the Snake shapes of a DAC decoder
 	$(BUILD)/vecact_bench --op=snake,gelu,sigmoid --shape=dac --rounds=5 --brief $(ARGS)
@@ -25,12 +25,18 @@ deps:  ## Install the system packages that are missing
 	@tools/install_packages.sh build
 
 sweep: build  ## All 2^32 f32 inputs, and arrays past 2^31 elements, on every backend here
-	$(BUILD)/vecact_test --gtest_filter='*Sweep*:*Past32Bits*' --sweep_stride=1 --huge $(ARGS)
+	$(BUILD)/vecact_test --gtest_filter='*Sweep*:*Past32Bits*:*Twin/fma3*:*Twin/avx512f' --sweep_stride=1 --huge $(ARGS)
 
 bench:  ## vecact_bench against the peers' current releases; needs micromamba, mamba or conda
 	cmake -DPREFIX=$(abspath $(BUILD))/peer_prefix -P bench/peers/fetch.cmake
 	$(MAKE) build CMAKE_FLAGS='$(CMAKE_FLAGS) -DVECACT_PEER_PREFIX=$(abspath $(BUILD))/peer_prefix'
 	$(BUILD)/vecact_bench $(ARGS)
+
+cutlass: $(VENV)/cutlass  ## The tests, example and benchmark of <vecact/cutlass.h>; needs a Hopper GPU
+	$(MAKE) build BUILD=$(BUILD)/cutlass CMAKE_FLAGS="$(CMAKE_FLAGS) -DCMAKE_CUDA_ARCHITECTURES=90-real \
+	  -DVECACT_CUTLASS_INCLUDE_DIR=$$(echo $(abspath $(VENV))/lib/*/site-packages/cutlass_library/source/include)"
+	ctest --test-dir $(BUILD)/cutlass --output-on-failure -R 'Cutlass|gemm_snake' $(ARGS)
+	$(BUILD)/cutlass/vecact_gemm_bench
 
 kokoro: build $(VENV)/kokoro  ## Kokoro's Snake layers against ONNX Runtime; downloads the model
 	$(VENV)/bin/python bench/kokoro.py --library $(BUILD)/src/libvecact.so $(ARGS)
@@ -62,6 +68,7 @@ coefficients: $(VENV)/coefficients  ## Fit the polynomials again
 
 lint_packages := ruff==0.17.8 mypy==2.5.0 numpy
 coefficients_packages := mpmath gmpy2
+cutlass_packages := --no-deps nvidia-cutlass==4.2.0.0
 kokoro_packages := huggingface_hub numpy onnx onnxruntime
 frameworks_packages := numpy onnx onnxruntime torch
 

@@ -9,6 +9,13 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
   add_subdirectory(peers)
 endif()
 
+if(TARGET vecact_cutlass)
+  add_executable(vecact_gemm_bench gemm.cu)
+  target_link_libraries(vecact_gemm_bench PRIVATE vecact_test_support vecact_cutlass CUDA::cublas)
+  set_target_properties(vecact_gemm_bench PROPERTIES CUDA_ARCHITECTURES 90a-real)
+  vecact_warnings(vecact_gemm_bench)
+endif()
+
 if(with_tests)
   add_test(NAME Bench COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/test.sh" $<TARGET_FILE:vecact_bench>)
 endif()

@@ -112,8 +112,12 @@ class MapWorkload : public Workload {
       reinterpret_cast<decltype(&vecact_add_peers)>(
           CHECK_NOTNULL(dlsym(module, "vecact_add_peers")))(problem, peers);
     }
-    for (const Peer& peer : peers)
-      contenders.push_back({peer.name, Role::peer, test::kVariants[0], peer.run});
+    std::stable_partition(peers.begin(), peers.end(),
+                          [](const Peer& peer) { return peer.is_own_and_fast.has_value(); });
+    for (const Peer& peer : peers) {
+      contenders.push_back({peer.name, peer.is_own_and_fast ? Role::vecact : Role::peer,
+                            test::kVariants.at(peer.is_own_and_fast == true ? 1 : 0), peer.run});
+    }
   }
 
   const test::Op& op_;

@@ -11,7 +11,7 @@ function(vecact_library_settings target)
   vecact_warnings(${target})
 endfunction()
 
-add_library(vecact antialias.cc arrays.cc backends.cc binary.cc channel_snake.cc conversion.cc
+add_library(vecact antialias.cc backends.cc binary.cc channel_snake.cc conversion.cc
             map_call.cc messages.cc reduction.cc snake.cc unary.cc cpu/detect.cc)
 add_library(vecact::vecact ALIAS vecact)
 vecact_library_settings(vecact)

@@ -23,7 +23,7 @@ constexpr Taps kKaiser = {0.0020289664,  0.0093894639,  -0.0255434641, -0.057657
 vecact_status read_taps(vecact_type type, const void* given, Taps& taps) {
   if (given == nullptr) return VECACT_OK;
   VECACT_RETURN_IF_ERROR(
-      check_input({given, {1, VECACT_ANTIALIAS_TAPS}, 0, parameter_size_of(type)}));
+      check_input(Array{given, {1, VECACT_ANTIALIAS_TAPS}, 0, parameter_size_of(type)}));
   for (std::size_t k = 0; k < taps.size(); ++k) {
     taps[k] = type == VECACT_F64 ? static_cast<const double*>(given)[k]
                                  : double{static_cast<const float*>(given)[k]};
@@ -52,7 +52,7 @@ vecact_status run(Mode mode, vecact_type type, const vecact_layout* layout, Para
   CheckedLayout checked;
   VECACT_RETURN_IF_ERROR(checked.begin(call, context, type, layout));
   if (checked.block != 1 || (mode == Mode::flush && checked.time != VECACT_ANTIALIAS_DELAY)) {
-    return VECACT_ERROR_BAD_LAYOUT;
+    return VECACT_ERROR_UNSUPPORTED_LAYOUT;
   }
   const Shape shape = checked.shape;
   if (is_empty(shape)) return VECACT_OK;

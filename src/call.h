@@ -3,17 +3,19 @@
 #define VECACT_SRC_CALL_H_
 
 #include <vecact/c_api.h>
+#include <vecact/detail/arrays.h>
 
 #include <cstddef>
 #include <cstdint>
 
-#include "arrays.h"
 #include "backends.h"
 #include "cuda/runtime.h"
 #include "kernel_table.h"
 #include "sized_struct.h"
 
 namespace vecact {
+
+using detail::Array;
 
 inline bool is_type(vecact_type type) { return static_cast<std::uint32_t>(type) <= VECACT_BF16; }
 
@@ -40,9 +42,8 @@ class Call {
   /// Checks an output and its inputs, none of them empty.
   template <class... Arrays>
   [[nodiscard]] vecact_status check(const Array& y, const Arrays&... inputs) const {
-    vecact_status status = check_output(y);
-    ((status = status != VECACT_OK ? status : check_input_against(inputs, y)), ...);
-    return status != VECACT_OK ? status : check_reach(y.data, inputs.data...);
+    VECACT_RETURN_IF_ERROR(check_arrays(y, inputs...));
+    return check_reach(y.data, inputs.data...);
   }
 
   /// Checks an array that shares no byte with an output that has been checked.

@@ -2,6 +2,7 @@
 #ifndef VECACT_SRC_KERNEL_TABLE_H_
 #define VECACT_SRC_KERNEL_TABLE_H_
 
+#include <vecact/detail/args.h>
 #include <vecact/detail/lanes.h>
 #include <vecact/types.h>
 
@@ -11,50 +12,12 @@
 
 namespace vecact {
 
+using detail::Args;
+using detail::Input;
+using detail::Output;
+using detail::Scalars;
+using detail::Shape;
 using detail::Tier;
-
-struct Shape {
-  std::int64_t rows;
-  std::int64_t cols;
-};
-
-struct Input {
-  /// The same rows from the given row and column on, if their elements are T.
-  template <class T>
-  [[nodiscard]] Input from(std::int64_t row, std::int64_t col) const {
-    return {static_cast<const T*>(data) + row * stride + col, stride};
-  }
-
-  const void* data;
-  std::int64_t stride;
-};
-
-struct Output {
-  template <class T>
-  [[nodiscard]] Output from(std::int64_t row, std::int64_t col) const {
-    return {static_cast<T*>(data) + row * stride + col, stride};
-  }
-
-  void* data;
-  std::int64_t stride;
-};
-
-using Scalars = std::array<double, 3>;
-
-/// The arguments of every kernel. Each family says below what its inputs are.
-struct Args {
-  Shape shape;
-  std::array<Input, 3> in;
-  Output y;
-  /// Already rounded to the parameter type.
-  Scalars scalars;
-  /// Elementwise ops: the output would be out of a CPU's caches before anything reads it.
-  bool is_past_caches;
-  /// Sums of a 16-bit type: the results are float.
-  bool has_float_results;
-  /// Null asks a CUDA kernel to load itself and launch nothing.
-  const vecact_context* context;
-};
 
 /// Snake with parameters for each channel.
 struct ChannelArgs : Args {
@@ -95,11 +58,6 @@ struct AntialiasArgs : Args {
   std::int64_t samples;
   std::int64_t outputs;
 };
-
-/// Whether neither the first input nor the output has gaps between its rows.
-inline bool is_dense(const Args& args) {
-  return args.in[0].stride == args.shape.cols && args.y.stride == args.shape.cols;
-}
 
 /// An op has one kernel per element type, and a second for f32. The first four follow vecact_type.
 enum Variant : std::size_t { kF32Precise, kF64, kF16, kBf16, kF32Fast, kVariantCount };

@@ -3,10 +3,10 @@
 #define VECACT_SRC_LAYOUT_H_
 
 #include <vecact/c_api.h>
+#include <vecact/detail/arrays.h>
 
 #include <cstdint>
 
-#include "arrays.h"
 #include "call.h"
 #include "sized_struct.h"
 

@@ -49,19 +49,20 @@ const char* vecact_status_message(vecact_status status) {
     case VECACT_ERROR_SIZE_OVERFLOW:
       return "the sizes and strides describe an array too large to address";
     case VECACT_ERROR_BAD_STRIDE:
-      return "a row stride is negative or shorter than a row; only an input's may be 0";
+      return "a row stride is negative or shorter than a row; only an input's may be 0. The "
+             "batch_stride of a scale or a shift steps over rows of channels";
     case VECACT_ERROR_OVERLAP:
       return "an output overlaps another array without being exactly that input; anti-aliased "
              "Snake cannot work in place at all";
     case VECACT_ERROR_UNSUPPORTED_TYPE:
       return "the op does not take this element type";
     case VECACT_ERROR_BAD_CONTEXT:
-      return "the context has an unknown size, accuracy or flag, or a negative number of threads; "
+      return "the context has an unknown size, accuracy or flag, or a negative number of threads, "
+             "or gives device::map a CPU backend; "
              "start from VECACT_CONTEXT_INIT";
     case VECACT_ERROR_BAD_LAYOUT:
-      return "the layout has an unknown size or order; start from a VECACT_LAYOUT_ macro. A block "
-             "is a power of two up to 64; anti-aliased Snake takes no blocks, and its flush a time "
-             "of 5";
+      return "the layout has an unknown size or order, or a block that is no power of two up to "
+             "64; start from a VECACT_LAYOUT_ macro";
     case VECACT_ERROR_UNKNOWN_MODEL:
       return "unknown Snake model; the choices are plain, dac and log_beta";
     case VECACT_ERROR_UNKNOWN_BACKEND:
@@ -88,6 +89,9 @@ const char* vecact_status_message(vecact_status status) {
     case VECACT_ERROR_STATE_TOO_SMALL:
       return "the stream's state is smaller than vecact_snake_antialiased_state_bytes gives for "
              "this type, batch and number of channels";
+    case VECACT_ERROR_UNSUPPORTED_LAYOUT:
+      return "anti-aliased Snake takes channels first or last, and the layout of its flush must "
+             "have a time of 5";
     default:
       return "unknown status";
   }

@@ -1,5 +1,6 @@
 // The C ABI of Snake with alpha, and of preparing a and g.
 #include <vecact/c_api.h>
+#include <vecact/detail/snake.h>
 
 #include <cmath>
 #include <cstdint>
@@ -18,7 +19,7 @@ P gain_for(P denominator) {
 template <class P>
 void prepare(vecact_snake_model model, std::int64_t channels, const void* alphas, const void* betas,
              void* a, void* g) {
-  const auto epsilon = static_cast<P>(model == VECACT_SNAKE_PLAIN ? 0 : 1e-9);
+  const auto epsilon = static_cast<P>(model == VECACT_SNAKE_PLAIN ? 0 : detail::kSnakeEpsilon);
   for (std::int64_t c = 0; c < channels; ++c) {
     P alpha = static_cast<const P*>(alphas)[c];
     P beta = alpha;

@@ -8,15 +8,38 @@ add_executable(vecact_test
 target_link_libraries(vecact_test PRIVATE vecact_test_support GTest::gmock OpenMP::OpenMP_CXX)
 vecact_warnings(vecact_test)
 if(VECACT_HAVE_CUDA)
-  target_sources(vecact_test PRIVATE cuda_test.cc sweep_judge.cu testing_device_test.cu)
+  target_sources(vecact_test PRIVATE cuda_test.cc custom_map_test.cu functor_kernels.cu
+                 functor_test.cu sweep_judge.cu testing_device_test.cu)
+  add_library(vecact_fast_math_kernels OBJECT functor_kernels.cu)
+  target_compile_options(vecact_fast_math_kernels PRIVATE --use_fast_math -DVECACT_UNDER_FAST_MATH)
+  target_link_libraries(vecact_fast_math_kernels PRIVATE vecact_test_support)
+  target_link_libraries(vecact_test PRIVATE vecact_fast_math_kernels)
 endif()
+if(TARGET vecact_cutlass)
+  add_subdirectory(cutlass)
+endif()
+
+# With contraction allowed, as it is by default in a program that g++ builds.
+function(vecact_add_batch_loops name arch)
+  add_library(vecact_${name}_loops OBJECT batch_loops.cc)
+  target_compile_options(vecact_${name}_loops PRIVATE -O2 -ffp-contract=fast ${ARGN})
+  target_compile_definitions(vecact_${name}_loops PRIVATE
+                             "VECACT_ARCH=${arch}" VECACT_FUNCTION=run_on_${name})
+  target_link_libraries(vecact_${name}_loops PRIVATE vecact::vecact vecact_xsimd)
+  vecact_warnings(vecact_${name}_loops)
+  target_link_libraries(vecact_test PRIVATE vecact_${name}_loops)
+endfunction()
+
+if(TARGET vecact_xsimd AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  target_sources(vecact_test PRIVATE xsimd_test.cc)
+  vecact_add_batch_loops(sse4_2 xsimd::sse4_2 -msse4.2)
+  vecact_add_batch_loops(avx2 xsimd::avx2 -mavx2)
+  vecact_add_batch_loops(fma3_avx2 "xsimd::fma3<xsimd::avx2>" -mavx2 -mfma)
+  vecact_add_batch_loops(avx512f xsimd::avx512f -mavx512f -mfma)
+endif()
+
 gtest_discover_tests(vecact_test NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      PROPERTIES TIMEOUT 600)
-
-add_executable(vecact_streaming ../examples/streaming.cc)
-target_link_libraries(vecact_streaming PRIVATE vecact::vecact)
-vecact_warnings(vecact_streaming)
-add_test(NAME Example.Streaming COMMAND vecact_streaming)
 
 # A CPU without AVX shows any instruction that leaked out of its backend.
 find_program(VECACT_QEMU qemu-x86_64)

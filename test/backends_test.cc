@@ -81,7 +81,7 @@ TEST(Backends, AMissingOneIsAnErrorThatNamesTheChoices) {
 
 TEST(Backends, EveryStatusHasItsOwnMessage) {
   std::set<std::string> messages;
-  for (vecact_status status = -1; status <= VECACT_ERROR_STATE_TOO_SMALL; ++status) {
+  for (vecact_status status = -1; status <= VECACT_ERROR_UNSUPPORTED_LAYOUT; ++status) {
     EXPECT_TRUE(messages.insert(vecact_status_message(status)).second) << status;
   }
 }

@@ -150,6 +150,24 @@ TEST_P(ChannelSnake, LargeCallsAndThreadsGiveTheSameBits) {
   }
 }
 
+// The sum is a hair above a midpoint, which a fused multiply-add in double rounds onto it.
+TEST_P(ChannelSnake, RoundsTheScaleAndShiftOnce) {
+  constexpr std::int64_t kChannels = 17;
+  const auto all = [](double value, std::size_t count) {
+    return Bits(count, kFloat.encode(value));
+  };
+  const Buffer scale(backend(), kFloat, all(1 + 0x1p-12, kChannels));
+  const Buffer shift(backend(), kFloat, all(0x1p-70, kChannels));
+  const Buffer zeros(backend(), kFloat, all(0, kChannels));
+  const vecact_context pinned = context(kVariants[0]);
+  for (const vecact_layout& layout : both_orders(1, kChannels, 8)) {
+    const Buffer data(backend(), kFloat, all(1 + 0x1p-12, 8 * kChannels));
+    ASSERT_OK(vecact_snake_channels_affine(VECACT_F32, &layout, scale.at(), zeros.at(), scale.at(),
+                                           shift.at(), 0, data.at(), data.at(), &pinned));
+    EXPECT_TRUE(same_bits(kFloat, data.read(), all(1 + 0x1p-11 + 0x1p-23, 8 * kChannels)));
+  }
+}
+
 TEST_P(ChannelSnake, KeepsANanScaleOrShiftWhateverItsPayload) {
   const Variant& variant = kVariants[4];
   const auto parameters = ChannelParameters::usual(backend(), variant.type, 1);

@@ -86,9 +86,9 @@ TEST_P(VocoderArguments, Layouts) {
          [](Request& r) { r.layout = Layout::channels_blocked(1, 3, kHuge / 2, 8).c_layout(); });
   expect(VECACT_ERROR_BAD_STRIDE, kAffine,
          [](Request& r) { r.layout.order = VECACT_CHANNELS_BLOCKED(4); });
-  expect(VECACT_ERROR_BAD_LAYOUT, kAntialiased,
+  expect(VECACT_ERROR_UNSUPPORTED_LAYOUT, kAntialiased,
          [](Request& r) { r.layout = VECACT_LAYOUT_CHANNELS_BLOCKED(2, 3, 5, 4); });
-  expect(VECACT_ERROR_BAD_LAYOUT, kFlush, [](Request& r) { r.layout.time = 4; });
+  expect(VECACT_ERROR_UNSUPPORTED_LAYOUT, kFlush, [](Request& r) { r.layout.time = 4; });
   expect(VECACT_ERROR_NEGATIVE_SIZE, kAll, [](Request& r) { r.layout.batch = -1; });
   expect(VECACT_ERROR_SIZE_OVERFLOW, kAll, [](Request& r) { r.layout.batch = kHuge; });
   expect(VECACT_OK, kAll, [](Request& r) { r.layout.batch = 0, r.state = nullptr; });

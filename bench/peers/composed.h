@@ -85,14 +85,10 @@ void add_with_erf(const std::string& name, const PeerProblem& p, std::vector<Pee
   add_unary(name, p, peers, [=](Vector x) { return 0.5F * x * (1.0F + erf(0.7071067812F * x)); });
 }
 
-template <class Sin>
-void add_with_sin(const std::string& name, const PeerProblem& p, std::vector<Peer>& peers,
-                  Sin sin) {
+template <class Snake>
+void add_snake(const std::string& name, const PeerProblem& p, std::vector<Peer>& peers,
+               Snake snake) {
   if (p.op != "snake") return;
-  const auto snake = [=](Vector x, auto a, auto g) {
-    const Vector sine = sin(a * x);
-    return x + g * sine * sine;
-  };
   peers.push_back({name, [=] {
                      for (std::int64_t row = 0, c = 0; row < p.rows;
                           ++row, c = c + 1 == p.channels ? 0 : c + 1) {
@@ -106,6 +102,15 @@ void add_with_sin(const std::string& name, const PeerProblem& p, std::vector<Pee
                        }
                      }
                    }});
+}
+
+template <class Sin>
+void add_with_sin(const std::string& name, const PeerProblem& p, std::vector<Peer>& peers,
+                  Sin sin) {
+  add_snake(name, p, peers, [=](Vector x, auto a, auto g) {
+    const Vector sine = sin(a * x);
+    return x + g * sine * sine;
+  });
 }
 
 }  // namespace vecact::bench

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,8 @@ struct PeerProblem {
 struct Peer {
   std::string name;
   std::function<void()> run;
+  /// Set for vecact's own formulas in the peer's loop: whether they are the fast ones.
+  std::optional<bool> is_own_and_fast = {};
 };
 
 }  // namespace vecact::bench

@@ -55,7 +55,8 @@ enum {
   VECACT_ERROR_BAD_PARAMETER = 16,
   VECACT_ERROR_UNKNOWN_OPTION = 17,
   VECACT_ERROR_NO_SCRATCH = 18,
-  VECACT_ERROR_STATE_TOO_SMALL = 19
+  VECACT_ERROR_STATE_TOO_SMALL = 19,
+  VECACT_ERROR_UNSUPPORTED_LAYOUT = 20
 };
 
 /** A sentence that explains a status. It is never null, and lives as long as the library. */
@@ -311,7 +312,7 @@ enum {
 
 /** The order [batch, ceil(channels / block), time, block], also known as nCw8c or NC/8HW8: a row of
  *  time * block elements for each block of channels. `block` is a power of two up to 64. The
- *  padding after the last channel is copied from x to y, so that zeros stay zeros. */
+ *  padding after the last channel has the same values in y as in x, so zeros stay zeros. */
 #define VECACT_CHANNELS_BLOCKED(block) \
   ((block) >= 1 && (block) <= 64 ? (vecact_order)(256 + (block)) : -1)
 
@@ -347,7 +348,8 @@ VECACT_API vecact_status vecact_snake_channels(vecact_type type, const vecact_la
 
 /** The same on fma(scale, x, shift), which is not rounded to 16 bits in between: a convolution's
  *  bias, or AdaIN. Channel c of batch item b takes element b * batch_stride + c of these two
- *  parameter arrays; a batch_stride of 0 shares them. A null scale is 1, and a null shift 0. */
+ *  parameter arrays. batch_stride is at least `channels`, or 0 to share them. A null scale is 1,
+ *  and a null shift 0. */
 VECACT_API vecact_status vecact_snake_channels_affine(vecact_type type, const vecact_layout* layout,
                                                       const void* a, const void* g,
                                                       const void* scale, const void* shift,

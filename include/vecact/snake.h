@@ -68,7 +68,7 @@ class Layout {
   }
 
   /// Dense [batch, ceil(channels / block), time, block], such as nCw8c. `block` is a power of two
-  /// up to 64. The padding after the last channel is copied from x to y.
+  /// up to 64. The padding after the last channel has the same values in y as in x.
   static constexpr Layout channels_blocked(std::int64_t batch, std::int64_t channels,
                                            std::int64_t time, std::int64_t block) noexcept {
     // Unsigned, so that a size that overflows reaches the library's checks.

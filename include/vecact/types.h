@@ -43,6 +43,7 @@ enum class Status : vecact_status {
   unknown_option = VECACT_ERROR_UNKNOWN_OPTION,
   no_scratch = VECACT_ERROR_NO_SCRATCH,
   state_too_small = VECACT_ERROR_STATE_TOO_SMALL,
+  unsupported_layout = VECACT_ERROR_UNSUPPORTED_LAYOUT,
 };
 
 /// A sentence that explains a status.

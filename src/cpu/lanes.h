@@ -252,6 +252,13 @@ VECACT_EACH_PART(exponent_near, single::exponent_near)
 VECACT_EACH_PART(fraction_near, single::fraction_near)
 
 template <class T, std::size_t kParts>
+HWY_INLINE bool all_less(const Lanes<T, kParts>& x, const Lanes<T, kParts>& bound) {
+  auto all = hn::Lt(x.part[0], bound.part[0]);
+  for (std::size_t k = 1; k < kParts; ++k) all = hn::And(all, hn::Lt(x.part[k], bound.part[k]));
+  return hn::AllTrue(typename Lanes<T>::Tag(), all);
+}
+
+template <class T, std::size_t kParts>
 HWY_INLINE bool all_positive_normal(const Lanes<T, kParts>& x) {
   // Adding the least normal number's bits takes an infinity or a NaN round to the negative
   // integers, and leaves a subnormal or a negative number below twice those bits.
@@ -274,8 +281,13 @@ HWY_INLINE Lanes<float, kParts> quick_divide(Lanes<float, kParts> n, Lanes<float
 #endif
 
 #if HWY_TARGET == HWY_SCALAR
-HWY_INLINE Lanes<float> exact_mul_add(Lanes<float> a, Lanes<float> b, Lanes<float> c) {
-  return Lanes<float>(std::fma(a.part[0].raw, b.part[0].raw, c.part[0].raw));
+template <std::size_t kParts>
+HWY_INLINE Lanes<float, kParts> exact_mul_add(Lanes<float, kParts> a, Lanes<float, kParts> b,
+                                              Lanes<float, kParts> c) {
+  for (std::size_t k = 0; k < kParts; ++k) {
+    c.part[k].raw = std::fma(a.part[k].raw, b.part[k].raw, c.part[k].raw);
+  }
+  return c;
 }
 #endif
 

@@ -11,6 +11,8 @@
 #include <hwy/highway.h>
 
 // For the formulas.
+#include <vecact/types.h>
+
 #include <array>
 #include <cstddef>
 #include <limits>

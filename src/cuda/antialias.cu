@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "cuda/antialias_runs.cuh"
-#include "cuda/launch.cuh"
+#include "cuda/target.cuh"
 
 namespace vecact::cuda {
 namespace {
@@ -160,8 +160,8 @@ struct Antialias {
   template <class T, Tier kTier>
   static vecact_status run(const AntialiasArgs& args) {
     const Plan<T, kForm> plan(args);
-    return launch(antialias_kernel<detail::Snake<kTier>, T, kForm>, args,
-                  {divide_up(plan.threads(), kThreads), kThreads}, plan);
+    return launch<antialias_kernel<detail::Snake<kTier>, T, kForm>>(
+        args, {divide_up(plan.threads(), kThreads), kThreads}, plan);
   }
 };
 

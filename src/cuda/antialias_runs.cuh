@@ -10,7 +10,7 @@
 
 #include <cstdint>
 
-#include "cuda/pack.cuh"
+#include "cuda/target.cuh"
 
 namespace vecact::cuda {
 

@@ -1,7 +1,7 @@
 // CUDA kernels of the binary and gated ops in <vecact/op_list.h>.
 #include <vecact/detail/formulas.h>
 
-#include "cuda/map.cuh"
+#include "cuda/target.cuh"
 
 namespace vecact::cuda {
 namespace {

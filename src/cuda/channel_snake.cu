@@ -6,8 +6,8 @@
 #include <limits>
 #include <type_traits>
 
-#include "cuda/map.cuh"
 #include "cuda/repeats.cuh"
+#include "cuda/target.cuh"
 
 namespace vecact::cuda {
 namespace {
@@ -17,7 +17,7 @@ struct Channel {
   // It is its own pack when all of a slot shares it.
   VECACT_INLINE Channel operator[](int /*i*/) const { return *this; }
 
-  // These defaults leave x as it is.
+  // These defaults keep the value of x.
   P a = 0;
   P g = 0;
   P scale = 1;

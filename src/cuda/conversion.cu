@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "cuda/map.cuh"
+#include "cuda/target.cuh"
 
 namespace vecact::cuda {
 namespace {

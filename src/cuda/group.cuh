@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "cuda/pack.cuh"
+#include "cuda/target.cuh"
 #include "totals.h"
 
 namespace vecact::cuda {

@@ -7,10 +7,8 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "arrays.h"
 #include "cuda/group.cuh"
-#include "cuda/launch.cuh"
-#include "cuda/operands.cuh"
+#include "cuda/target.cuh"
 
 namespace vecact::cuda {
 namespace {
@@ -168,8 +166,9 @@ struct AlongRows {
   static vecact_status fold(const Args& args, Sharing sharing, Results results) {
     const Grid grid = {divide_up(args.shape.rows, kBlock / sharing.threads) * sharing.blocks,
                        kBlock};
-    return launch(fold_rows<Fold, T, decltype(kOther, Source<T>({}))...>, args, grid, args.shape,
-                  sharing, results, Source<T>(args.in[0]), Source<T>(args.in[kOther])...);
+    return launch<fold_rows<Fold, T, decltype(kOther, Source<T>({}))...>>(
+        args, grid, args.shape, sharing, results, Source<T>(args.in[0]),
+        Source<T>(args.in[kOther])...);
   }
 
   static Shape partial_results(Shape shape, int blocks) { return {shape.rows, blocks}; }
@@ -193,8 +192,8 @@ struct DownColumns {
   template <class T>
   static vecact_status fold(const Args& args, Sharing sharing, Results results) {
     const std::int64_t panels = divide_up(args.shape.cols, kBlock / sharing.threads * kSlotSize<T>);
-    return launch(fold_columns<Fold, T>, args, {panels * sharing.blocks, kBlock}, args.shape,
-                  sharing, results, Source<T>(args.in[0]));
+    return launch<fold_columns<Fold, T>>(args, {panels * sharing.blocks, kBlock}, args.shape,
+                                         sharing, results, Source<T>(args.in[0]));
   }
 
   static Shape partial_results(Shape shape, int blocks) { return {blocks, shape.cols}; }

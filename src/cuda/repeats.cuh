@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "cuda/map.cuh"
+#include "cuda/target.cuh"
 
 namespace vecact::cuda {
 
@@ -167,9 +167,9 @@ __global__ void __launch_bounds__(kThreads, sizeof(T) == 8 ? 1 : 8)
 template <class Formula, class T, int kSize, int kRepeats, class Shared>
 vecact_status map_repeats(const Args& args, const Repeats<T, kSize, kRepeats>& geometry,
                           Shared shared) {
-  return launch(map_repeats_kernel<Formula, T, kSize, kRepeats, Shared>, args,
-                {divide_up(geometry.threads(), kThreads), kThreads}, geometry, Sink<T>(args.y),
-                Source<T>(args.in[0]), shared);
+  return launch<map_repeats_kernel<Formula, T, kSize, kRepeats, Shared>>(
+      args, {divide_up(geometry.threads(), kThreads), kThreads}, geometry, Sink<T>(args.y),
+      Source<T>(args.in[0]), shared);
 }
 
 }  // namespace vecact::cuda

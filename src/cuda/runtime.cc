@@ -1,13 +1,9 @@
 #include "cuda/runtime.h"
 
 #include <cuda_runtime_api.h>
+#include <vecact/detail/arrays.h>
+#include <vecact/detail/cuda/runtime.h>
 
-#include <array>
-#include <atomic>
-#include <cstddef>
-#include <limits>
-
-#include "arrays.h"
 #include "kernel_table.h"
 
 namespace vecact::cuda {
@@ -30,65 +26,7 @@ bool has_device() {
 }
 
 vecact_status check_pointers(std::initializer_list<const void*> pointers) {
-  for (const void* pointer : pointers) {
-    cudaPointerAttributes attributes;
-    if (cudaPointerGetAttributes(&attributes, pointer) != cudaSuccess) return VECACT_ERROR_CUDA;
-    if (attributes.type == cudaMemoryTypeUnregistered) return VECACT_ERROR_NOT_DEVICE_MEMORY;
-  }
-  return VECACT_OK;
-}
-
-Features features_of(const void* kernel) {
-  static std::array<std::atomic<Features>, 64> known{};
-  int device = 0;
-  if (cudaGetDevice(&device) != cudaSuccess) return kBasic;
-  const auto index = static_cast<std::size_t>(device);
-  if (index < known.size()) {
-    const Features features = known[index].load(std::memory_order_relaxed);
-    if (features >= kBasic) return features;
-  }
-  cudaFuncAttributes attributes;
-  int driver = 0;
-  if (cudaFuncGetAttributes(&attributes, kernel) != cudaSuccess ||
-      cudaDriverGetVersion(&driver) != cudaSuccess) {
-    return kBasic;
-  }
-  // Code from older PTX would not wait for the kernel before it, even on a Hopper. Older drivers
-  // cannot capture an early launch in a graph.
-  const Features features = attributes.ptxVersion < 90 ? kBasic
-                            : driver < 12030           ? kClusters
-                                                       : kEarlyLaunch;
-  if (index < known.size()) known[index].store(features, std::memory_order_relaxed);
-  return features;
-}
-
-vecact_status launch_kernel(const void* kernel, const vecact_context* context, Grid grid,
-                            void** arguments) {
-  if (context == nullptr) {
-    cudaFuncAttributes attributes;
-    return cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess ? VECACT_OK
-                                                                     : VECACT_ERROR_CUDA;
-  }
-  if (grid.blocks > std::numeric_limits<int>::max()) return VECACT_ERROR_SIZE_OVERFLOW;
-  std::array<cudaLaunchAttribute, 2> attributes = {};
-  unsigned count = 0;
-  if (features_of(kernel) >= kEarlyLaunch) {
-    attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    attributes[count++].val.programmaticStreamSerializationAllowed = 1;
-  }
-  if (grid.cluster > 1) {
-    attributes[count].id = cudaLaunchAttributeClusterDimension;
-    attributes[count++].val.clusterDim = {static_cast<unsigned>(grid.cluster), 1, 1};
-  }
-
-  cudaLaunchConfig_t config = {};
-  config.gridDim = static_cast<unsigned>(grid.blocks);
-  config.blockDim = static_cast<unsigned>(grid.threads);
-  config.stream = context->stream;
-  config.attrs = attributes.data();
-  config.numAttrs = count;
-  return cudaLaunchKernelExC(&config, kernel, arguments) == cudaSuccess ? VECACT_OK
-                                                                        : VECACT_ERROR_CUDA;
+  return detail::gpu::check_pointers(pointers);
 }
 
 vecact_status load_kernels() {

@@ -1,7 +1,7 @@
 // CUDA kernels of Snake with one alpha, and with one for each element.
 #include <vecact/detail/snake.h>
 
-#include "cuda/map.cuh"
+#include "cuda/target.cuh"
 
 namespace vecact::cuda {
 namespace {

@@ -10,8 +10,7 @@
 #include <cstdint>
 
 #include "cuda/group.cuh"
-#include "cuda/launch.cuh"
-#include "cuda/operands.cuh"
+#include "cuda/target.cuh"
 
 namespace vecact::cuda {
 namespace {
@@ -180,13 +179,13 @@ template <bool kIsLog>
 struct Softmax {
   template <class T, Tier /*kTier*/>
   static vecact_status run(const Args& args) {
-    const auto kernel = softmax_kernel<T, kIsLog>;
+    constexpr auto kKernel = softmax_kernel<T, kIsLog>;
     const Sharing sharing = share(args.shape.rows, divide_up(args.shape.cols, kSlotSize<T>),
-                                  features_of(reinterpret_cast<const void*>(kernel)) >= kClusters);
+                                  features_of<kKernel>() >= kClusters);
     const int block = std::max(sharing.threads, kLeastBlock);
     const Grid grid = {divide_up(args.shape.rows, block / sharing.threads) * sharing.blocks, block,
                        sharing.blocks};
-    return launch(kernel, args, grid, args.shape, sharing, Sink<T>(args.y), Source<T>(args.in[0]));
+    return launch<kKernel>(args, grid, args.shape, sharing, Sink<T>(args.y), Source<T>(args.in[0]));
   }
 };
 

@@ -73,15 +73,21 @@ struct Clamp {
 struct HardSigmoid {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
-    // The sum is exact near -3, where x / 6 + 1 / 2 would cancel.
-    return Clamp()((x + V(3)) * V(typename V::Lane{1} / 6), V(0), V(1));
+    return Clamp()(ramp(x), V(0), V(1));
+  }
+
+  /// The sum is exact near -3, where x / 6 + 1 / 2 would cancel.
+  template <class V>
+  static VECACT_INLINE V ramp(V x) {
+    return (x + V(3)) * V(typename V::Lane{1} / 6);
   }
 };
 
 struct HardSwish {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
-    return at_least(x, V(-3)) * HardSigmoid()(x);
+    x = at_least(x, V(-3));
+    return x * at_most(HardSigmoid::ramp(x), V(1));
   }
 };
 

@@ -20,7 +20,8 @@
 //                            if d > 2^126
 //   reciprocal(x)            1 / x within 1 ULP, for x in [1, inf]; a subnormal result may be 0
 //   shift_into_exponent(x)   x's bits, moved left by the width of the fraction field
-//   all_positive_normal(x)   a bool; false will always do, and only costs time
+//   all_less(x, bound)       a bool; false will always do, and only costs time
+//   all_positive_normal(x)   likewise
 //   exponent_near(x)         k, where x = 2^k * m with m in [0.75, 1.5), for a positive normal x
 //   fraction_near(x)         m; for any other x, some number in that range
 //
@@ -41,6 +42,8 @@
 #ifndef VECACT_DETAIL_LANES_H_
 #define VECACT_DETAIL_LANES_H_
 
+#include <vecact/types.h>
+
 #include <array>
 #include <cstddef>
 #include <limits>
@@ -55,6 +58,9 @@ namespace vecact::detail {
 
 /// The bound that a formula must meet. The 16-bit tiers compute in float lanes.
 enum class Tier { precise, fast, f16, bf16 };
+
+template <Accuracy kAccuracy>
+inline constexpr Tier kTierOf = kAccuracy == Accuracy::fast ? Tier::fast : Tier::precise;
 
 /// Constants, since device code cannot call numeric_limits.
 template <class Lane>

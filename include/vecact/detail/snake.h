@@ -41,6 +41,9 @@ VECACT_INLINE V snake_gain(V alpha) {
   return finite_or_zero(V(1) / alpha);
 }
 
+/// What DAC and BigVGAN add to the denominator of g.
+inline constexpr double kSnakeEpsilon = 1e-9;
+
 template <Tier kTier>
 struct Snake {
   template <class V>

@@ -59,18 +59,23 @@ struct Softcap {
   VECACT_INLINE V operator()(V x, V cap) const {
     cap = abs(cap);
     const V u = x * (V(1) / cap);
-    if constexpr (kTier == Tier::precise) {
-      // Scaling twice around tanh would pass 4 ULP. Each form here adds a small correction to a
+    // The f16 tier's error is relative, as a large cap needs.
+    if constexpr (kTier == Tier::f16 || kTier == Tier::bf16) {
+      return select_less(abs(u), V(0x1p-20), x, cap * Tanh<Tier::f16>()(u));  // u may underflow.
+    } else {
+      // Scaling twice around tanh would pass 4 ULP. Each precise form adds a small correction to a
       // number that is exact: to x up to the cap, and to the cap from there on.
-      using Table = TanhTable<typename V::Lane, kTier>;
+      using Table = TanhTable<typename V::Lane, Tier::precise>;
       const V a = at_most(abs(u), V(Table::kLimit));
       const V square = a * a;
       const V inner = mul_add(Table::up_to_one(square) * square, x, x);
-      const V outer = neg_mul_add(cap, divide(V(2), exp_in_range(a + a) + V(1)), cap);
-      return select_less(a, V(1), inner, with_sign_of(outer, x));
-    } else {
-      // The f16 tier's error is relative, as a large cap needs. A tiny u may have underflowed.
-      return select_less(abs(u), V(0x1p-20), x, cap * Tanh<Tier::f16>()(u));
+      if (all_less(a, V(1))) return inner;  // Few logits reach their cap.
+      if constexpr (kTier == Tier::fast) {
+        return select_less(a, V(1), inner, cap * Tanh<Tier::f16>()(u));
+      } else {
+        const V outer = neg_mul_add(cap, divide(V(2), exp_in_range(a + a) + V(1)), cap);
+        return select_less(a, V(1), inner, with_sign_of(outer, x));
+      }
     }
   }
 };

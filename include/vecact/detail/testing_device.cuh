@@ -3,6 +3,7 @@
 #define VECACT_DETAIL_TESTING_DEVICE_CUH_
 
 #include <cuda_runtime.h>
+#include <vecact/detail/cuda/runtime.h>
 
 #include <cstdint>
 
@@ -35,12 +36,7 @@ template <class... Pointers>
 Status check_device_arrays(std::int64_t n, Pointers... arrays) {
   const Status status = check_test_arrays(n, arrays...);
   if (status != Status::ok || n == 0) return status;
-  for (const void* array : {static_cast<const void*>(arrays)...}) {
-    cudaPointerAttributes attributes;
-    if (cudaPointerGetAttributes(&attributes, array) != cudaSuccess) return Status::cuda_error;
-    if (attributes.type == cudaMemoryTypeUnregistered) return Status::not_device_memory;
-  }
-  return Status::ok;
+  return static_cast<Status>(gpu::check_pointers({arrays...}));
 }
 
 template <class... Parameters>

@@ -1,14 +1,14 @@
 // The vector type of <vecact/detail/lanes.h> for a CUDA thread: one lane.
 //
 // Arithmetic goes through the _rn intrinsics, which the compiler never contracts or approximates.
-#ifndef VECACT_SRC_CUDA_LANES_CUH_
-#define VECACT_SRC_CUDA_LANES_CUH_
+#ifndef VECACT_DETAIL_CUDA_LANES_CUH_
+#define VECACT_DETAIL_CUDA_LANES_CUH_
 
 #include <vecact/detail/lanes.h>
 
 #include <cfloat>
 
-namespace vecact::cuda {
+namespace vecact::detail::gpu {
 
 template <class T>
 struct Lanes {
@@ -103,7 +103,7 @@ VECACT_INLINE Lanes<T> larger_or_nan(Lanes<T> a, Lanes<T> b) {
   return select_nan(b, b, at_least(a, b));
 }
 
-#if __CUDA_ARCH__ >= 800  // Has a min and a max that keep NaN.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800  // Has a min and a max that keep NaN.
 VECACT_INLINE F32 at_most(F32 x, F32 bound) {
   asm("min.NaN.f32 %0, %0, %1;" : "+f"(x.value) : "f"(bound.value));
   return x;
@@ -148,19 +148,24 @@ VECACT_INLINE F32 native_sine_squared(F32 x) {
   return x;
 }
 
+// A branch would keep a thread's elements from overlapping.
+template <class T>
+VECACT_INLINE bool all_less(Lanes<T> /*x*/, Lanes<T> /*bound*/) {
+  return false;
+}
+
 template <class T>
 VECACT_INLINE bool all_positive_normal(Lanes<T> /*x*/) {
-  return false;  // A branch would keep a thread's elements from overlapping.
+  return false;
 }
 
 VECACT_INLINE F32 shift_into_exponent(F32 x) {
-  return F32(__uint_as_float(__float_as_uint(x.value) << detail::Format<float>::kFractionBits));
+  return F32(__uint_as_float(__float_as_uint(x.value) << Format<float>::kFractionBits));
 }
 
 VECACT_INLINE F64 shift_into_exponent(F64 x) {
   const auto low = static_cast<unsigned>(__double2loint(x.value));
-  return F64(
-      __hiloint2double(static_cast<int>(low << (detail::Format<double>::kFractionBits - 32)), 0));
+  return F64(__hiloint2double(static_cast<int>(low << (Format<double>::kFractionBits - 32)), 0));
 }
 
 // Less the bits of 0.75, a number's upper word has its exponent, with no bias, above the fraction.
@@ -189,6 +194,6 @@ VECACT_INLINE F64 fraction_near(F64 x) {
   return F64(__hiloint2double(field + kThreeQuartersF64, __double2loint(x.value)));
 }
 
-}  // namespace vecact::cuda
+}  // namespace vecact::detail::gpu
 
-#endif  // VECACT_SRC_CUDA_LANES_CUH_
+#endif  // VECACT_DETAIL_CUDA_LANES_CUH_

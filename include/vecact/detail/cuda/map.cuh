@@ -1,6 +1,11 @@
 // The loop driver of every elementwise op: y = formula(inputs...).
-#ifndef VECACT_SRC_CUDA_MAP_CUH_
-#define VECACT_SRC_CUDA_MAP_CUH_
+#ifndef VECACT_DETAIL_CUDA_MAP_CUH_
+#define VECACT_DETAIL_CUDA_MAP_CUH_
+
+#include <vecact/detail/arrays.h>
+#include <vecact/detail/cuda/geometry.cuh>
+#include <vecact/detail/cuda/launch.cuh>
+#include <vecact/detail/cuda/operands.cuh>
 
 #include <algorithm>
 #include <cstddef>
@@ -8,12 +13,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "arrays.h"
-#include "cuda/geometry.cuh"
-#include "cuda/launch.cuh"
-#include "cuda/operands.cuh"
-
-namespace vecact::cuda {
+namespace vecact::detail::gpu {
 
 // Of 128 to 512 threads by 1 to 4 slots, these are the best overall on an H100 and on an H200.
 inline constexpr int kThreads = 128;
@@ -62,8 +62,8 @@ template <class Geometry, class Y, class Formula, class... Inputs>
 vecact_status map_in(const Args& args, Inputs... inputs) {
   const Geometry geometry(args);
   const Grid grid = {divide_up(geometry.slots(), kThreads * kSlotsPerThread), kThreads};
-  return launch(map_kernel<Formula, Geometry, Y, Inputs...>, args, grid, geometry, Sink<Y>(args.y),
-                inputs...);
+  return launch<map_kernel<Formula, Geometry, Y, Inputs...>>(args, grid, geometry, Sink<Y>(args.y),
+                                                             inputs...);
 }
 
 /// Runs one of two launches. A warm-up runs both.
@@ -80,8 +80,8 @@ vecact_status try_aligned(const Args& args, bool wanted, Otherwise otherwise, In
   const auto aligned = [&] {
     const Aligned<kSize> geometry(args);
     const Grid grid = {divide_up(geometry.slots(), kAlignedThreads), kAlignedThreads};
-    return launch(map_aligned_kernel<Formula, kSize, Y, Inputs...>, args, grid, geometry, y,
-                  inputs...);
+    return launch<map_aligned_kernel<Formula, kSize, Y, Inputs...>>(args, grid, geometry, y,
+                                                                    inputs...);
   };
   const std::int64_t rows = args.shape.rows;
   const bool is_aligned =
@@ -122,6 +122,6 @@ vecact_status map_with(const Args& args, std::index_sequence<kIndex...> /*scalar
   return map<Y, Formula>(args, inputs..., Constant<P>{{}, static_cast<P>(args.scalars[kIndex])}...);
 }
 
-}  // namespace vecact::cuda
+}  // namespace vecact::detail::gpu
 
-#endif  // VECACT_SRC_CUDA_MAP_CUH_
+#endif  // VECACT_DETAIL_CUDA_MAP_CUH_

@@ -2,16 +2,15 @@
 //
 // An input's load(slot) gives something that [i] indexes. Its is_aligned(rows) says whether it can
 // take a WholeSlot.
-#ifndef VECACT_SRC_CUDA_OPERANDS_CUH_
-#define VECACT_SRC_CUDA_OPERANDS_CUH_
+#ifndef VECACT_DETAIL_CUDA_OPERANDS_CUH_
+#define VECACT_DETAIL_CUDA_OPERANDS_CUH_
 
 #include <vecact/detail/gated.h>
+#include <vecact/detail/cuda/pack.cuh>
 
 #include <cstdint>
 
-#include "cuda/pack.cuh"
-
-namespace vecact::cuda {
+namespace vecact::detail::gpu {
 
 /// An input that is read from memory.
 template <class T>
@@ -102,7 +101,7 @@ template <class T>
 struct InterleavedSource {
   template <int kSize>
   struct Pairs {
-    VECACT_INLINE detail::GateAndUp<Lanes<Parameter<T>>> operator[](int i) const {
+    VECACT_INLINE GateAndUp<Lanes<Parameter<T>>> operator[](int i) const {
       return {both[2 * i], both[2 * i + 1]};
     }
     Pack<T, 2 * kSize> both;
@@ -143,6 +142,6 @@ struct Sink {
   std::int64_t stride;
 };
 
-}  // namespace vecact::cuda
+}  // namespace vecact::detail::gpu
 
-#endif  // VECACT_SRC_CUDA_OPERANDS_CUH_
+#endif  // VECACT_DETAIL_CUDA_OPERANDS_CUH_

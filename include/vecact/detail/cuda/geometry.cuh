@@ -2,15 +2,15 @@
 //
 // Each row is cut into slots at the vector boundaries of the *output*, so that all but a row's
 // first and last slot are one aligned store, whatever the pointer, the stride and the length.
-#ifndef VECACT_SRC_CUDA_GEOMETRY_CUH_
-#define VECACT_SRC_CUDA_GEOMETRY_CUH_
+#ifndef VECACT_DETAIL_CUDA_GEOMETRY_CUH_
+#define VECACT_DETAIL_CUDA_GEOMETRY_CUH_
+
+#include <vecact/detail/args.h>
+#include <vecact/detail/cuda/divisor.cuh>
 
 #include <cstdint>
 
-#include "cuda/divisor.cuh"
-#include "kernel_table.h"
-
-namespace vecact::cuda {
+namespace vecact::detail::gpu {
 
 inline constexpr int kAccessBytes = 16;
 
@@ -148,6 +148,6 @@ class Aligned {
   std::uint32_t slots_;
 };
 
-}  // namespace vecact::cuda
+}  // namespace vecact::detail::gpu
 
-#endif  // VECACT_SRC_CUDA_GEOMETRY_CUH_
+#endif  // VECACT_DETAIL_CUDA_GEOMETRY_CUH_

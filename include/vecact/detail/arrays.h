@@ -1,12 +1,11 @@
 // Checks on the arrays of a call. They are inline so that a flat call folds the row logic away.
-#ifndef VECACT_SRC_ARRAYS_H_
-#define VECACT_SRC_ARRAYS_H_
+#ifndef VECACT_DETAIL_ARRAYS_H_
+#define VECACT_DETAIL_ARRAYS_H_
 
 #include <vecact/c_api.h>
+#include <vecact/detail/args.h>
 
 #include <cstdint>
-
-#include "kernel_table.h"
 
 // Leaves the calling function unless `expression` is VECACT_OK.
 #define VECACT_RETURN_IF_ERROR(expression)                         \
@@ -15,7 +14,7 @@
     if (__builtin_expect(failure != VECACT_OK, 0)) return failure; \
   } while (false)
 
-namespace vecact {
+namespace vecact::detail {
 
 /// Rows of elements somewhere in memory. Only check_shape takes one whose shape is empty.
 struct Array {
@@ -63,8 +62,32 @@ inline vecact_status check_output(const Array& array) {
   return check_input(array);
 }
 
+inline bool row_touches(const Array& input, std::int64_t row, const Array& output) {
+  const std::uintptr_t begin =
+      input.begin() + static_cast<std::uintptr_t>(row * input.stride_bytes());
+  const std::uintptr_t end = begin + static_cast<std::uintptr_t>(input.row_bytes());
+  if (end <= output.begin() || output.end() <= begin) return false;
+  if (begin <= output.begin() || output.shape.rows == 1) return true;
+  // The row starts inside the output's extent: it must fit in the gap between two output rows.
+  const std::int64_t offset =
+      static_cast<std::int64_t>(begin - output.begin()) % output.stride_bytes();
+  return offset < output.row_bytes() || input.row_bytes() > output.stride_bytes() - offset;
+}
+
 /// Whether two arrays whose extents intersect have a byte in common.
-bool rows_collide(Array input, Array output);
+[[gnu::noinline]] inline bool rows_collide(Array input, Array output) {
+  if (input.stride_bytes() == 0) return row_touches(input, 0, output);
+  const std::int64_t last = input.shape.rows - 1;
+  if (input.stride_bytes() == output.stride_bytes() && input.shape.rows == output.shape.rows) {
+    // Whether two rows meet depends only on the difference of their indices, and between them the
+    // first and the last row see every difference.
+    return row_touches(input, 0, output) || row_touches(input, last, output);
+  }
+  for (std::int64_t row = 0; row <= last; ++row) {
+    if (row_touches(input, row, output)) return true;
+  }
+  return false;
+}
 
 inline bool overlap(const Array& input, const Array& output) {
   if (input.end() <= output.begin() || output.end() <= input.begin()) return false;
@@ -82,6 +105,14 @@ inline vecact_status check_input_against(const Array& input, const Array& output
   return !is_same_array(input, output) && overlap(input, output) ? VECACT_ERROR_OVERLAP : VECACT_OK;
 }
 
-}  // namespace vecact
+/// Checks an output and its inputs, none of them empty.
+template <class... Arrays>
+vecact_status check_arrays(const Array& output, const Arrays&... inputs) {
+  vecact_status status = check_output(output);
+  ((status = status != VECACT_OK ? status : check_input_against(inputs, output)), ...);
+  return status;
+}
 
-#endif  // VECACT_SRC_ARRAYS_H_
+}  // namespace vecact::detail
+
+#endif  // VECACT_DETAIL_ARRAYS_H_

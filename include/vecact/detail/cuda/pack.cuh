@@ -1,19 +1,19 @@
 // How a slot's elements move between memory and a thread. 16-bit types widen to float, and narrow
 // with one rounding to nearest even.
-#ifndef VECACT_SRC_CUDA_PACK_CUH_
-#define VECACT_SRC_CUDA_PACK_CUH_
+#ifndef VECACT_DETAIL_CUDA_PACK_CUH_
+#define VECACT_DETAIL_CUDA_PACK_CUH_
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <vecact/types.h>
+#include <vecact/detail/cuda/geometry.cuh>
+#include <vecact/detail/cuda/lanes.cuh>
 
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
 
-#include "cuda/geometry.cuh"
-#include "cuda/lanes.cuh"
-
-namespace vecact::cuda {
+namespace vecact::detail::gpu {
 
 /// What one access of kBytes moves.
 template <int kBytes>
@@ -29,7 +29,7 @@ template <class To, class From>
 VECACT_INLINE To bit_cast(const From& from) {
   static_assert(sizeof(To) == sizeof(From));
   To to;
-  std::memcpy(&to, &from, sizeof(To));
+  std::memcpy(static_cast<void*>(&to), &from, sizeof(To));
   return to;
 }
 
@@ -168,6 +168,6 @@ struct Pack {
   std::uint32_t word[(kBytes + 3) / 4];
 };
 
-}  // namespace vecact::cuda
+}  // namespace vecact::detail::gpu
 
-#endif  // VECACT_SRC_CUDA_PACK_CUH_
+#endif  // VECACT_DETAIL_CUDA_PACK_CUH_

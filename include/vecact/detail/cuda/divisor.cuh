@@ -1,12 +1,12 @@
 // Division by a number that is known at launch, as a multiplication (Granlund and Montgomery 1994).
-#ifndef VECACT_SRC_CUDA_DIVISOR_CUH_
-#define VECACT_SRC_CUDA_DIVISOR_CUH_
+#ifndef VECACT_DETAIL_CUDA_DIVISOR_CUH_
+#define VECACT_DETAIL_CUDA_DIVISOR_CUH_
 
 #include <vecact/detail/lanes.h>
 
 #include <cstdint>
 
-namespace vecact::cuda {
+namespace vecact::detail::gpu {
 
 /// Word is uint32_t or uint64_t. The top bit of the divisor and of every dividend must be clear.
 template <class Word>
@@ -40,6 +40,6 @@ class Divisor {
   unsigned shift_ = 0;
 };
 
-}  // namespace vecact::cuda
+}  // namespace vecact::detail::gpu
 
-#endif  // VECACT_SRC_CUDA_DIVISOR_CUH_
+#endif  // VECACT_DETAIL_CUDA_DIVISOR_CUH_

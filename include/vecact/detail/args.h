@@ -1,0 +1,62 @@
+// The arguments of a kernel, once they have been checked.
+#ifndef VECACT_DETAIL_ARGS_H_
+#define VECACT_DETAIL_ARGS_H_
+
+#include <vecact/c_api.h>
+
+#include <array>
+#include <cstdint>
+
+namespace vecact::detail {
+
+struct Shape {
+  std::int64_t rows;
+  std::int64_t cols;
+};
+
+struct Input {
+  /// The same rows from the given row and column on, if their elements are T.
+  template <class T>
+  [[nodiscard]] Input from(std::int64_t row, std::int64_t col) const {
+    return {static_cast<const T*>(data) + row * stride + col, stride};
+  }
+
+  const void* data;
+  std::int64_t stride;
+};
+
+struct Output {
+  template <class T>
+  [[nodiscard]] Output from(std::int64_t row, std::int64_t col) const {
+    return {static_cast<T*>(data) + row * stride + col, stride};
+  }
+
+  void* data;
+  std::int64_t stride;
+};
+
+using Scalars = std::array<double, 3>;
+
+/// Each family of kernels says what its inputs are.
+struct Args {
+  Shape shape;
+  std::array<Input, 3> in;
+  Output y;
+  /// Already rounded to the parameter type.
+  Scalars scalars;
+  /// Elementwise ops: the output would be out of a CPU's caches before anything reads it.
+  bool is_past_caches;
+  /// Sums of a 16-bit type: the results are float.
+  bool has_float_results;
+  /// Null asks a CUDA kernel to load itself and launch nothing.
+  const vecact_context* context;
+};
+
+/// Whether neither the first input nor the output has gaps between its rows.
+inline bool is_dense(const Args& args) {
+  return args.in[0].stride == args.shape.cols && args.y.stride == args.shape.cols;
+}
+
+}  // namespace vecact::detail
+
+#endif  // VECACT_DETAIL_ARGS_H_

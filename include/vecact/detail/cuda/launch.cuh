@@ -1,0 +1,44 @@
+// What every kernel does to get launched, and when it starts.
+#ifndef VECACT_DETAIL_CUDA_LAUNCH_CUH_
+#define VECACT_DETAIL_CUDA_LAUNCH_CUH_
+
+#include <vecact/detail/args.h>
+#include <vecact/detail/cuda/runtime.h>
+#include <vecact/detail/lanes.h>
+
+#include <array>
+
+namespace vecact::detail::gpu {
+
+/// Every kernel calls this before it touches memory.
+///
+/// From Hopper on, a kernel is launched while the one before it still runs, which hides most of the
+/// microsecond between them. This waits for that one to finish, and lets the next start likewise.
+VECACT_INLINE void follow_previous_kernel() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
+inline bool is_warm_up(const Args& args) { return args.context == nullptr; }
+
+/// Each kernel asks for itself, since a program's may be compiled for other GPUs than the
+/// library's.
+template <auto kKernel>
+Features features_of() {
+  static FeatureCache cache;
+  return cache.get(reinterpret_cast<const void*>(kKernel));
+}
+
+template <auto kKernel, class... Parameters>
+vecact_status launch(const Args& args, Grid grid, Parameters... parameters) {
+  void (*const kernel)(Parameters...) = kKernel;
+  if (is_warm_up(args)) return load_kernel(reinterpret_cast<const void*>(kernel));
+  std::array<void*, sizeof...(Parameters)> addresses = {&parameters...};
+  return launch_kernel(reinterpret_cast<const void*>(kernel), features_of<kKernel>(),
+                       args.context->stream, grid, addresses.data());
+}
+
+}  // namespace vecact::detail::gpu
+
+#endif  // VECACT_DETAIL_CUDA_LAUNCH_CUH_

@@ -1,0 +1,22 @@
+// What every file of CUDA kernels includes. Its loop driver is in the public headers, since
+// programs run their own functors through it.
+#ifndef VECACT_SRC_CUDA_TARGET_CUH_
+#define VECACT_SRC_CUDA_TARGET_CUH_
+
+#include <vecact/detail/cuda/map.cuh>
+
+#include "kernel_table.h"
+
+namespace vecact::cuda {
+
+using namespace detail::gpu;
+
+/// The f32 kernels wait for memory, not for arithmetic, so the precise one serves both tiers.
+template <class Op>
+constexpr auto make_gpu_variants() {
+  return make_variants<Op, Tier::precise>();
+}
+
+}  // namespace vecact::cuda
+
+#endif  // VECACT_SRC_CUDA_TARGET_CUH_
