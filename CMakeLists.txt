@@ -21,6 +21,7 @@ set(VECACT_BUILD_TESTS ${programs_default} CACHE STRING
     "Build the tests: ON, OFF, or AUTO for if their packages are found")
 set(VECACT_BUILD_BENCH ${programs_default} CACHE STRING
     "Build vecact_bench: ON, OFF, or AUTO for if its packages are found")
+option(VECACT_BUILD_PYTHON "Build the Python package, with the nanobind of Python_EXECUTABLE" OFF)
 option(VECACT_INSTALL "Add install rules" ON)
 option(VECACT_SCALAR_ONLY "Leave out the vector CPU backends, for a quicker build" OFF)
 option(VECACT_WERROR "Treat warnings as errors" OFF)
@@ -37,4 +38,7 @@ endif()
 
 if(VECACT_BUILD_TESTS OR VECACT_BUILD_BENCH)
   include(cmake/development.cmake)
+endif()
+if(VECACT_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()

@@ -6,20 +6,23 @@ ARGS ?=
 MAKEFLAGS += --no-print-directory
 
 VENV := $(BUILD)/venv
-SOURCES = $(shell find include src test bench examples -name '*.h' -o -name '*.c' -o -name '*.cc' -o -name '*.cu' -o -name '*.cuh')
+SOURCES = $(shell find include src python test bench examples -name '*.h' -o -name '*.c' -o -name '*.cc' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: run test build deps sweep bench cutlass kokoro frameworks pytorch lint format coefficients
+.PHONY: run test build python deps sweep bench cutlass kokoro frameworks pytorch models lint format coefficients
 
 run: build  ## Speed and error on the Snake shapes of a DAC decoder
 	$(BUILD)/vecact_bench --op=snake,gelu,sigmoid --shape=dac --rounds=5 --brief $(ARGS)
 
-test: build  ## All tests
+test: python  ## All tests
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure $(ARGS)
 
 build: deps  ## The library, the tests and the benchmark
 	cmake -S . -B $(BUILD) -DVECACT_BUILD_TESTS=ON -DVECACT_BUILD_BENCH=ON \
 	  -DCMAKE_EXPORT_COMPILE_COMMANDS=ON $(CMAKE_FLAGS)
 	cmake --build $(BUILD) --parallel $(JOBS)
+
+python: $(VENV)/python  ## The same, and the Python package in $(BUILD)/python
+	$(MAKE) build CMAKE_FLAGS='$(CMAKE_FLAGS) -DVECACT_BUILD_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python'
 
 deps:  ## Install the system packages that are missing
 	@tools/install_packages.sh build
@@ -47,13 +50,17 @@ frameworks: build $(VENV)/frameworks  ## Against PyTorch and ONNX Runtime
 pytorch: build $(VENV)/frameworks  ## 16-bit types, gated ops and softmax against PyTorch, on a CPU or a GPU
 	$(VENV)/bin/python bench/pytorch.py --library $(BUILD)/src/libvecact.so $(ARGS)
 
-lint: build $(VENV)/lint  ## clang-format, clang-tidy, ruff and mypy
+models: python $(VENV)/models  ## Whole PyTorch models: eager, patched and compiled; downloads weights
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-deps bigvgan==2.4.1
+	PYTHONPATH=$(BUILD)/python $(VENV)/bin/python bench/models.py $(ARGS)
+
+lint: python $(VENV)/lint  ## clang-format, clang-tidy, ruff and mypy
 	@tools/install_packages.sh lint
 	clang-format-14 --dry-run --Werror $(SOURCES)
 	tools/tidy.sh $(BUILD) $(JOBS)
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/ruff check .
-	$(VENV)/bin/mypy
+	$(VENV)/bin/mypy bench tools $(BUILD)/python/vecact  # There the package has its stub.
 
 format: $(VENV)/lint  ## Rewrite the sources in the project's format
 	@tools/install_packages.sh lint
@@ -66,6 +73,8 @@ coefficients: $(VENV)/coefficients  ## Fit the polynomials again
 	clang-format-14 --style=file:.clang-format -i $(BUILD)/coefficients.h
 	mv $(BUILD)/coefficients.h include/vecact/detail/coefficients.h
 
+python_packages := build ml_dtypes nanobind==3.1.0 numpy pytest scikit-build-core torch==2.16.0 transformers==5.27.1
+models_packages := librosa matplotlib scipy snac==1.2.1
 lint_packages := ruff==0.17.8 mypy==2.5.0 numpy
 coefficients_packages := mpmath gmpy2
 cutlass_packages := --no-deps nvidia-cutlass==4.2.0.0
@@ -75,5 +84,5 @@ frameworks_packages := numpy onnx onnxruntime torch
 # A marker file for each set of Python packages.
 $(VENV)/%: | deps
 	python3 -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --disable-pip-version-check $($*_packages)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-compile $($*_packages)
 	touch $@

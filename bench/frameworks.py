@@ -5,6 +5,7 @@ call counts against nobody.
 """
 
 import argparse
+import importlib
 import math
 import os
 import tempfile
@@ -48,17 +49,20 @@ def torch_calls(op: str, x: Floats, y: Floats) -> dict[str, Call]:
     torch.set_num_threads(1)
     name = f"PyTorch {torch.__version__.split('+')[0]}"
     source, out, alpha = (torch.from_numpy(array) for array in (x, y, ALPHA))
-    if op in ("sigmoid", "tanh", "silu", "exp"):
-        return {name: partial(getattr(torch.ops.aten, op).out, source, out=out)}
-    if op != "snake":
-        form = "tanh" if op == "gelu_tanh" else "none"
-        return {name: lambda: torch.ops.aten.gelu.out(source, approximate=form, out=out)}
+    kernel = getattr(torch.ops.aten, "add" if op == "snake" else op.removesuffix("_tanh")).out
+    options = {"approximate": "tanh"} if op == "gelu_tanh" else {}
 
-    def snake(x: torch.Tensor, y: torch.Tensor) -> None:
-        torch.add(x, alpha.reciprocal() * torch.sin(alpha * x) ** 2, out=y)
+    def function(x: torch.Tensor, y: torch.Tensor) -> None:
+        if op == "snake":
+            kernel(x, alpha.reciprocal() * torch.sin(alpha * x) ** 2, out=y)
+        else:
+            kernel(x, **options, out=y)
 
-    compiled = torch.compile(snake, dynamic=False)
-    return {name: lambda: snake(source, out), f"{name} compiled": lambda: compiled(source, out)}
+    compiled = torch.compile(function, dynamic=False, fullgraph=True)
+    return {
+        name: partial(function, source, out),
+        f"{name} compiled": partial(compiled, source, out),
+    }
 
 
 def onnx_call(op: str, x: Floats, y: Floats) -> Call:
@@ -123,6 +127,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as cache:
         os.environ.update(TORCHINDUCTOR_CACHE_DIR=cache)
         for op in arguments.op:
+            importlib.import_module("torch").compiler.reset()
             report(library, op)
 
 

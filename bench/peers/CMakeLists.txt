@@ -14,6 +14,8 @@ function(vecact_add_peer name source)
       target_include_directories(${module} SYSTEM PRIVATE ${peer_INCLUDE})
       target_link_libraries(${module} PRIVATE ${peer_LINK})
       vecact_warnings(${module})
+      # A short loop that straddles a cache line takes twice as long on Zen.
+      target_compile_options(${module} PRIVATE -falign-loops=64)
       # g++ 12 takes the undefined vectors in its own AVX-512 intrinsics for mistakes.
       target_compile_options(${module} PRIVATE -O3 ${${backend}_flags} -Wno-uninitialized
                              $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

@@ -1,0 +1,49 @@
+# The package, in <build>/python/vecact. pip installs it from there through pyproject.toml.
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+set(package "${CMAKE_CURRENT_BINARY_DIR}/vecact")
+
+# The comments of the op list are the docstrings.
+set(op_list "${PROJECT_SOURCE_DIR}/include/vecact/op_list.h")
+file(READ "${op_list}" op_list_text)
+file(CONFIGURE OUTPUT generated/op_list_text.h
+     CONTENT "constexpr const char* kOpListText = R\"text(@op_list_text@)text\";\n" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${op_list}")
+
+set(sources arguments blocks call channel_parameters define dlpack_framework elementwise host_device
+    module numpy_framework pytorch_framework reductions snake threads view)
+list(TRANSFORM sources REPLACE ".+" "src/\\0.cc")
+nanobind_add_module(vecact_python NOMINSIZE LTO NB_SUPPRESS_WARNINGS ${sources})
+target_include_directories(vecact_python SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
+find_package(Threads REQUIRED)
+target_link_libraries(vecact_python PRIVATE vecact::vecact Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(vecact_python PRIVATE "LINKER:--exclude-libs,ALL" -fno-fast-math)
+target_compile_options(vecact_python PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O2;-fno-fast-math>")
+set_target_properties(vecact_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "${package}"
+                      CXX_STANDARD 17 CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden)
+vecact_warnings(vecact_python)
+if(VECACT_HAVE_CUDA)
+  target_sources(vecact_python PRIVATE src/cuda_device.cu)
+  target_compile_definitions(vecact_python PRIVATE VECACT_HAVE_CUDA)
+endif()
+
+add_custom_command(TARGET vecact_python POST_BUILD WORKING_DIRECTORY "${package}" VERBATIM
+  COMMAND "${Python_EXECUTABLE}" -c "import _core; open('_core.pyi', 'w').write(_core._stub)")
+
+# With these links, <build>/python on PYTHONPATH runs the checkout's sources.
+foreach(name __init__.py py.typed torch)
+  file(MAKE_DIRECTORY "${package}")
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/vecact/${name}" "${package}/${name}" SYMBOLIC)
+endforeach()
+
+if(SKBUILD)
+  install(TARGETS vecact_python LIBRARY DESTINATION vecact)
+  install(FILES "${package}/_core.pyi" DESTINATION vecact)
+endif()
+
+if(with_tests)
+  add_subdirectory(test)
+endif()

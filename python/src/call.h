@@ -1,0 +1,95 @@
+// One call from Python: its arrays, its context, and the copies that awkward layouts need.
+#ifndef VECACT_PYTHON_CALL_H_
+#define VECACT_PYTHON_CALL_H_
+
+#include <utility>
+#include <vector>
+
+#include "framework.h"
+
+namespace vecact::python {
+
+/// The keywords of every op.
+struct Options {
+  nb::handle out;
+  nb::handle accuracy;
+  nb::handle backend;
+  nb::handle threads;
+};
+
+/// The value of `threads` with which vecact.torch asks for PyTorch's.
+nb::handle pytorch_threads_marker();
+
+/// Raises the exception that fits a status.
+void check(vecact_status status);
+
+template <class Function>
+auto without_gil(const Function& function) {
+  const nb::gil_scoped_release release;
+  return function();
+}
+
+/// The first input decides the type, the device, the stream and the kind of the result.
+class Call {
+ public:
+  Call(nb::handle first, const char* name, const Options& options);
+
+  [[nodiscard]] const Array& x() const { return x_; }
+  [[nodiscard]] vecact_type type() const { return x_.type; }
+  [[nodiscard]] const Device& device() const { return device_at(x_.device); }
+  [[nodiscard]] const vecact_context* context() const { return &context_; }
+
+  /// A further input, of x's type.
+  [[nodiscard]] Array input(nb::handle object, const char* name) const;
+
+  /// An array that the call writes.
+  [[nodiscard]] Array writable(nb::handle object, const char* name, vecact_type type,
+                               const Dims& shape) const;
+
+  /// Throws unless work on the call's stream may use the array.
+  void check_place(const Array& array, const char* name) const;
+
+  /// `out`, or else a new array in that order.
+  const View& output(vecact_type type, const Dims& shape, const Order& order);
+  const View& output_like_x() { return output(x_.type, x_.shape, x_.memory_order()); }
+
+  /// Row-major memory on the device, which lasts as long as the call.
+  View temporary(vecact_type type, const Dims& shape);
+
+  /// The input itself if it is dense, or else a dense copy.
+  View dense(const View& input);
+
+  /// A dense stand-in for the output, which finish() copies to it.
+  View stand_in_for(const View& output);
+
+  /// Gives the context the memory that sums and maxima need.
+  void add_scratch();
+
+  /// Calls the library without the GIL, unless handing that over would take longer than the work.
+  template <class Function>
+  void run(const Function& function) const {
+    constexpr std::int64_t kBrief = 256;
+    if (x_.device == kCpu && x_.size() <= kBrief && result_.size() <= kBrief)
+      return check(function());
+    check(without_gil(function));
+  }
+
+  /// What the op returns.
+  nb::object finish();
+
+ private:
+  void copy(const View& to, const View& from) const;
+
+  Array x_;
+  const char* x_name_;
+  nb::handle out_;
+  vecact_context context_;
+  DeviceScope scope_;
+  Array result_;
+  std::vector<nb::object> temporaries_;
+  std::vector<std::pair<View, View>> stand_ins_;  // Each after the output that it stands for.
+};
+
+}  // namespace vecact::python
+
+#endif  // VECACT_PYTHON_CALL_H_

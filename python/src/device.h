@@ -1,0 +1,87 @@
+// What the bindings need from a CPU or a GPU beside the library's ops.
+#ifndef VECACT_PYTHON_DEVICE_H_
+#define VECACT_PYTHON_DEVICE_H_
+
+#include <vecact/c_api.h>
+
+#include <cstdint>
+
+#include "view.h"
+
+namespace vecact::python {
+
+/// The index of a GPU, or this.
+inline constexpr int kCpu = -1;
+
+/// A parameter's values: a dense array, or one value that repeats.
+struct Source {
+  const void* data = nullptr;  // If null, `number` is the value.
+  vecact_type type = VECACT_F64;
+  bool repeats = true;
+  double number = 0;
+};
+
+/// `size` elements of f32 or f64 to write.
+struct Target {
+  void* data;
+  vecact_type type;
+  std::int64_t size;
+};
+
+/// Work is queued on the stream. A failure throws.
+class Device {
+ public:
+  using Stream = CUstream_st*;
+
+  /// Makes a device current, and returns the one that was.
+  [[nodiscard]] virtual int select(int index) const noexcept = 0;
+
+  [[nodiscard]] virtual void* allocate(std::int64_t bytes) const = 0;
+  virtual void free(void* memory) const noexcept = 0;
+  virtual void wait(Stream stream) const = 0;
+
+  /// The views have one shape and one type, and at least one axis.
+  virtual void copy(const View& to, const View& from, Stream stream) const = 0;
+
+  /// The same for dense views, of which `from` is the host's.
+  virtual void upload(const View& to, const View& from, Stream stream) const = 0;
+
+  virtual void convert(Target to, Source from, Stream stream) const = 0;
+
+  /// As vecact_snake_prepare, except that g comes from beta in every model.
+  virtual void prepare_snake(vecact_snake_model model, Target a, Target g, Source alpha,
+                             Source beta, Stream stream) const = 0;
+
+ protected:
+  ~Device() = default;
+};
+
+const Device& host_device();
+const Device& cuda_device();
+
+/// The library has refused a GPU before this is asked for one that the build lacks.
+inline const Device& device_at([[maybe_unused]] int index) {
+#ifdef VECACT_HAVE_CUDA
+  if (index != kCpu) return cuda_device();
+#endif
+  return host_device();
+}
+
+/// Makes a device current while it lives.
+class DeviceScope {
+ public:
+  explicit DeviceScope(int index) : index_(index), previous_(device_at(index).select(index)) {}
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope() {
+    if (previous_ != index_) static_cast<void>(device_at(index_).select(previous_));
+  }
+
+ private:
+  int index_;
+  int previous_;
+};
+
+}  // namespace vecact::python
+
+#endif  // VECACT_PYTHON_DEVICE_H_

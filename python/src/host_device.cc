@@ -1,0 +1,83 @@
+#include <cstring>
+#include <new>
+#include <stdexcept>
+
+#include "device.h"
+
+namespace vecact::python {
+namespace {
+
+constexpr std::align_val_t kCacheLine{64};
+
+void check(vecact_status status) {
+  if (status != VECACT_OK) throw std::invalid_argument(vecact_status_message(status));
+}
+
+template <class T>
+// NOLINTNEXTLINE(misc-no-recursion): once for each axis.
+void copy_from_axis(int axis, const View& to, const View& from, std::byte* target,
+                    const std::byte* source) {
+  const std::int64_t target_step = to.strides[axis] * std::int64_t{sizeof(T)};
+  const std::int64_t source_step = from.strides[axis] * std::int64_t{sizeof(T)};
+  const std::int64_t size = to.shape[axis];
+  if (axis + 1 == to.dims()) {
+    for (std::int64_t i = 0; i < size; ++i) {
+      std::memcpy(target + i * target_step, source + i * source_step, sizeof(T));
+    }
+    return;
+  }
+  for (std::int64_t i = 0; i < size; ++i) {
+    copy_from_axis<T>(axis + 1, to, from, target + i * target_step, source + i * source_step);
+  }
+}
+
+class Host final : public Device {
+ public:
+  [[nodiscard]] int select(int index) const noexcept override { return index; }
+
+  [[nodiscard]] void* allocate(std::int64_t bytes) const override {
+    return operator new(static_cast<std::size_t>(bytes), kCacheLine);
+  }
+
+  void free(void* memory) const noexcept override { operator delete(memory, kCacheLine); }
+  void wait(Stream /*stream*/) const override {}
+
+  void copy(const View& to, const View& from, Stream /*stream*/) const override {
+    visit_size(to.type, [&](auto element) {
+      copy_from_axis<decltype(element)>(0, to, from, to.data, from.data);
+    });
+  }
+
+  void upload(const View& to, const View& from, Stream /*stream*/) const override {
+    std::memcpy(to.data, from.data, static_cast<std::size_t>(to.size() * size_of(to.type)));
+  }
+
+  void convert(Target to, Source from, Stream /*stream*/) const override {
+    const void* data = from.data != nullptr ? from.data : &from.number;
+    // A pinned backend must work whatever VECACT_BACKEND says.
+    vecact_context context = VECACT_CONTEXT_INIT;
+    if (vecact_backend best = 0; vecact_resolve_backend(&context, &best) != VECACT_OK)
+      context.backend = VECACT_BACKEND_SCALAR;
+    check(from.repeats
+              ? vecact_cast_rows(from.type, to.type, to.size, 1, data, 0, to.data, 1, &context)
+              : vecact_cast(from.type, to.type, to.size, data, to.data, &context));
+  }
+
+  void prepare_snake(vecact_snake_model model, Target a, Target g, Source alpha, Source beta,
+                     Stream stream) const override {
+    const bool reads_both = model == VECACT_SNAKE_LOG_BETA;
+    convert(a, reads_both ? alpha : beta, stream);
+    if (reads_both) convert(g, beta, stream);
+    check(vecact_snake_prepare(a.type, model, a.size, a.data, g.data, a.data, g.data));
+    if (!reads_both) convert(a, alpha, stream);
+  }
+};
+
+}  // namespace
+
+const Device& host_device() {
+  static constexpr Host kHost;
+  return kHost;
+}
+
+}  // namespace vecact::python

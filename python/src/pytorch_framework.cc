@@ -1,0 +1,193 @@
+// PyTorch, found at run time: vecact neither builds against it nor imports it.
+#include <array>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+#include "dlpack.h"
+
+namespace vecact::python {
+namespace {
+
+using nb::literals::operator""_a;
+
+/// DLPackExchangeAPI, which reads a tensor ten times as fast as a capsule does.
+struct ExchangeApi {
+  std::uint32_t major;
+  std::uint32_t minor;
+  std::array<void*, 4> unused;
+  int (*describe)(void* object, nb::dlpack::dltensor* tensor);
+  int (*current_stream)(std::int32_t device_type, std::int32_t device, void** stream);
+};
+
+/// Null before PyTorch 2.10.
+const ExchangeApi* exchange_api_of(nb::handle tensor_class) {
+  constexpr const char* kLabel = "dlpack_exchange_api";
+  const nb::object capsule = nb::getattr(tensor_class, "__dlpack_c_exchange_api__", nb::none());
+  if (PyCapsule_IsValid(capsule.ptr(), kLabel) == 0) return nullptr;
+  const auto* api = static_cast<const ExchangeApi*>(PyCapsule_GetPointer(capsule.ptr(), kLabel));
+  return api->major == 1 && api->describe != nullptr ? api : nullptr;
+}
+
+bool is_true(const nb::object& object) { return object.is(Py_True); }
+
+/// A model's calls often repeat a shape.
+class LastTuple {
+ public:
+  nb::object get(const Dims& dims) {
+    if (dims != dims_) {
+      tuple_ = to_tuple(dims);
+      dims_ = dims;
+    }
+    return tuple_;
+  }
+
+ private:
+  Dims dims_;
+  nb::object tuple_ = nb::tuple();
+};
+
+class PyTorch final : public Framework {
+ public:
+  explicit PyTorch(nb::handle torch) : torch_(nb::borrow(torch)) {
+    for (vecact_type type = 0; type < kOtherType; ++type) {
+      types_.at(static_cast<std::size_t>(type)) = torch_.attr(name_of(type));
+    }
+    for (const char* name : {"_C", "_dynamo", "guards", "_empty_strided_cpu"}) {
+      quick_empty_ = nb::getattr(quick_empty_, name, nb::none());
+    }
+  }
+
+  [[nodiscard]] bool has(nb::handle object) const {
+    return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(tensor_.ptr())) != 0;
+  }
+
+  [[nodiscard]] Array view(nb::handle object, const char* name) const override {
+    refuse_what_pytorch_must_see(object, name);
+    // PyTorch may keep a negation as a flag, which DLPack drops.
+    if (!is_true(is_neg_(object))) return describe(nb::borrow(object), name);
+    Array copy = describe(object.attr("resolve_neg")(), name);
+    copy.is_writable = false;
+    return copy;
+  }
+
+  [[nodiscard]] Array allocate(const Array& like, vecact_type type, const Dims& shape,
+                               const Order& order) const override {
+    Array array = {
+        {nullptr, type, shape, dense_strides(shape, order)}, this, like.device, true, {}, {}};
+    const nb::object sizes = last_sizes_.get(shape);
+    const nb::object strides = last_strides_.get(array.strides);
+    const nb::object& dtype = types_.at(static_cast<std::size_t>(type));
+    // Inductor's allocator takes half as long as the public ones, which cost as much as a whole op.
+    const bool is_quick = like.device == kCpu && !quick_empty_.is_none();
+    array.object = is_quick ? quick_empty_(sizes, strides, dtype)
+                            : new_empty_(like.object, sizes, strides, "dtype"_a = dtype);
+    array.data = static_cast<std::byte*>(PyLong_AsVoidPtr(data_ptr_(array.object).ptr()));
+    return array;
+  }
+
+  [[nodiscard]] Device::Stream current_stream(const Array& like) const override {
+    void* stream = nullptr;
+    if (api_ == nullptr) {
+      const nb::object current = torch_.attr("cuda").attr("current_stream")(like.device);
+      stream = PyLong_AsVoidPtr(current.attr("cuda_stream").ptr());
+    } else if (api_->current_stream(nb::device::cuda::value, like.device, &stream) != 0) {
+      throw nb::python_error();
+    }
+    return static_cast<Device::Stream>(stream);
+  }
+
+  /// Autograd then notices if a tensor that it saved has changed.
+  void mark_written(const Array& array) const override { increment_version_(array.object); }
+
+  [[nodiscard]] nb::object deliver(const Array& /*like*/, const Array& result,
+                                   bool /*is_allocated*/) const override {
+    if (!is_tracing_.is_none() && is_true(is_tracing_()))
+      throw std::runtime_error("torch.jit.trace cannot see this call; use vecact.torch");
+    return result.object;
+  }
+
+ private:
+  /// Straight from the property, with no search for it.
+  [[nodiscard]] bool requires_grad(nb::handle object) const {
+    PyObject* property = requires_grad_.ptr();
+    return is_true(checked(Py_TYPE(property)->tp_descr_get(property, object.ptr(), nullptr)));
+  }
+
+  void refuse_what_pytorch_must_see(nb::handle object, const char* name) const {
+    const nb::handle type = object.type();
+    if (!type.is(tensor_) && !type.is(parameter_) &&
+        !type.attr("__torch_dispatch__").is(tensor_.attr("__torch_dispatch__"))) {
+      raise_type_error(name + (" is a " + class_of(object)) +
+                       ", which has its own dispatch; use vecact.torch");
+    }
+    const bool has_tangent =
+        PyLong_AsLong(PyDict_GetItem(forward_ad_names_.ptr(), current_level_.ptr())) >= 0 &&
+        !forward_ad_.attr("unpack_dual")(object).attr("tangent").is_none();
+    if (has_tangent || (requires_grad(object) && is_true(is_grad_enabled_()))) {
+      throw std::runtime_error(
+          name + std::string(" requires a gradient, which this call would lose; use vecact.torch, "
+                             "or call it under torch.no_grad()"));
+    }
+  }
+
+  [[nodiscard]] Array describe(nb::object object, const char* name) const {
+    Array array;
+    array.framework = this;
+    array.object = std::move(object);
+    try {
+      if (api_ == nullptr) {
+        read_dlpack_capsule(to_dlpack_(array.object), name, array);
+        array.is_writable = true;
+        return array;
+      }
+      nb::dlpack::dltensor tensor;
+      if (api_->describe(array.object.ptr(), &tensor) != 0) throw nb::python_error();
+      read_dlpack(tensor, name, array);
+      return array;
+    } catch (const nb::python_error& error) {
+      const std::string device = str_of(array.object.attr("device").attr("type"));
+      if (device != "cpu" && device != "cuda")
+        raise_value_error(name + (" is on " + device) + "; vecact runs on cpu and cuda");
+      const std::string reason = str_of(error.value());
+      raise_type_error(
+          name + (" is not a strided tensor in memory: " + reason.substr(0, reason.find('\n'))));
+    }
+  }
+
+  nb::object torch_;
+  nb::object tensor_ = torch_.attr("Tensor");
+  nb::object parameter_ = torch_.attr("nn").attr("Parameter");
+  nb::object is_neg_ = tensor_.attr("is_neg");
+  nb::object data_ptr_ = tensor_.attr("data_ptr");
+  nb::object new_empty_ = tensor_.attr("new_empty_strided");
+  nb::object quick_empty_ = torch_;
+  nb::object to_dlpack_ = nb::module_::import_("torch.utils.dlpack").attr("to_dlpack");
+  nb::object is_grad_enabled_ = torch_.attr("is_grad_enabled");
+  nb::object is_tracing_ = nb::hasattr(torch_.attr("jit"), "trace")
+                               ? nb::getattr(torch_.attr("_C"), "_is_tracing")
+                               : nb::none();
+  nb::object forward_ad_ = nb::module_::import_("torch.autograd.forward_ad");
+  nb::object increment_version_ = torch_.attr("autograd").attr("graph").attr("increment_version");
+  nb::object forward_ad_names_ = forward_ad_.attr("__dict__");
+  nb::object requires_grad_ = tensor_.attr("requires_grad");
+  nb::object current_level_ = interned("_current_level");
+  std::array<nb::object, kOtherType> types_;
+  mutable LastTuple last_sizes_;
+  mutable LastTuple last_strides_;
+  const ExchangeApi* api_ = exchange_api_of(tensor_);
+};
+
+}  // namespace
+
+const Framework* pytorch_if_it_has(nb::handle object) {
+  static const PyTorch* instance = nullptr;  // As NumPy's is.
+  if (instance == nullptr) {
+    // Another thread may be half way through importing PyTorch, but then this is no tensor.
+    if (!nb::hasattr(object.type(), "__torch_dispatch__")) return nullptr;
+    instance = new PyTorch(nb::module_::import_("torch"));
+  }
+  return instance->has(object) ? instance : nullptr;
+}
+
+}  // namespace vecact::python

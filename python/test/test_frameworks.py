@@ -1,0 +1,138 @@
+"""Each kind of array comes back as itself, and CUDA work follows its framework's stream."""
+
+import gc
+import weakref
+
+import numpy as np
+import pytest
+import torch
+from references import normal, run_python
+
+import vecact
+
+
+class Foreign:
+    """A tensor of a framework that vecact has never heard of."""
+
+    def __init__(self, tensor):
+        self.tensor = tensor
+        self.__dlpack__ = tensor.__dlpack__
+        self.__dlpack_device__ = tensor.__dlpack_device__
+
+
+class WithNamespace(Foreign):
+    def __array_namespace__(self):
+        return self
+
+    def from_dlpack(self, other):
+        return WithNamespace(torch.from_dlpack(other))
+
+
+class BeforeVersions(Foreign):
+    def __init__(self, tensor):
+        super().__init__(tensor)
+        self.__dlpack__ = lambda stream=None: tensor.__dlpack__(stream=stream)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_any_dlpack_tensor(device, dtype):
+    x = normal(3, 8, 5, dtype=dtype, device=device).mT[:, ::2]
+    for op in (vecact.gelu, vecact.sum, vecact.isnan, lambda x: vecact.snake(x, [1, 2, 3])):
+        y = op(WithNamespace(x))
+        assert type(y) is WithNamespace
+        assert torch.equal(y.tensor, op(x))
+        assert torch.equal(torch.from_dlpack(op(BeforeVersions(x))), op(x))
+    out = Foreign(torch.empty_like(x))
+    assert vecact.gelu(Foreign(x), out=out) is out
+    assert torch.equal(out.tensor, vecact.gelu(x))
+    with pytest.raises(ValueError, match="read-only"):
+        vecact.gelu(Foreign(x), out=BeforeVersions(out.tensor))
+
+
+def test_numpy_stands_in_for_a_framework_that_cannot_import():
+    assert type(vecact.gelu(Foreign(torch.ones(3)))) is np.ndarray
+
+
+def test_no_array_is_kept_alive():
+    arrays = [np.ones((4, 4))[:, ::2], torch.ones(4, 4).T, WithNamespace(torch.ones(4, 4))]
+    arrays += [vecact.snake(x, 1, 2) for x in arrays]
+    references = [weakref.ref(each) for each in arrays]
+    del arrays
+    gc.collect()
+    assert not any(reference() is not None for reference in references)
+
+
+def test_a_tensor_that_vecact_made_is_an_ordinary_one(device):
+    y = vecact.gelu(torch.nn.Parameter(torch.ones(2, 3, device=device), requires_grad=False))
+    assert type(y) is torch.Tensor
+    assert y.resize_(100).numel() == 100
+    with torch.inference_mode():
+        assert vecact.gelu(y, out=vecact.gelu(y)).is_inference()
+
+
+def test_pytorch_is_not_imported():
+    run_python("""
+        import sys, numpy, vecact
+        assert vecact.relu(numpy.ones(2)).sum() == 2 and "torch" not in sys.modules
+    """)
+
+
+def test_pytorch_before_the_exchange_api(device):
+    run_python(f"""
+        import torch, vecact
+        torch.Tensor.__dlpack_c_exchange_api__ = None
+        x = torch.randn(3, 4, device="{device}").bfloat16().T
+        assert torch.equal(vecact.neg(x, out=vecact.abs(x)), -x)
+    """)
+
+
+def test_pytorchs_current_stream(cuda):
+    x = torch.zeros(1 << 20, device=cuda)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(100_000_000)
+        y = vecact.neg(x.add_(1)[::2])
+        assert not torch.cuda.current_stream().query()
+        assert (y == -1).all()
+
+
+def test_a_graph_follows_its_inputs(cuda):
+    x, alpha = normal(2, 3, 50, device=cuda), torch.ones(3, dtype=torch.bfloat16, device=cuda)
+
+    def step():
+        y = vecact.snake_antialiased(vecact.snake(x[..., ::2], 2, 3), alpha, model="log_beta")
+        return vecact.sum(y)
+
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        result = step()
+        with pytest.raises(ValueError, match="captured"):
+            vecact.snake(x, [1, 2, 3])
+    x.normal_(), alpha.normal_()
+    graph.replay()
+    assert torch.equal(result, step())
+
+
+def test_cupy(cuda):
+    cupy = pytest.importorskip("cupy")
+    tensor = normal(3, 40, 50, device=cuda)
+    torch.cuda.synchronize()
+    with cupy.cuda.Stream(non_blocking=True):
+        x = cupy.from_dlpack(tensor)
+        for op in (vecact.gelu, vecact.sum, lambda x: vecact.snake(x, [1, 2, 3], axis=2)):
+            y = op(x.T[::-1])
+            assert type(y) is cupy.ndarray
+            assert y.tolist() == op(tensor.permute(2, 1, 0).flip(0)).tolist()
+        assert vecact.neg(x, out=x) is x
+
+
+def test_jax(device, monkeypatch):
+    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    jax = pytest.importorskip("jax")
+    tensor = normal(3, 40, device=device).bfloat16()
+    x = jax.device_put(tensor.float().cpu().numpy(), jax.devices(device)[0]).astype("bfloat16")
+    for op in (vecact.gelu, vecact.sum, lambda x: vecact.snake(x, [1, 2, 3], axis=0)):
+        y = op(x)
+        assert isinstance(y, jax.Array)
+        assert (y.dtype, y.device) == (x.dtype, x.device)
+        assert y.astype(float).tolist() == op(tensor).tolist()

@@ -1,0 +1,191 @@
+"""Any strides give the bits that a dense copy gives, and nothing beside `out` is written."""
+
+import random
+import tracemalloc
+
+import ml_dtypes
+import numpy as np
+import pytest
+import torch
+from references import normal
+
+import vecact
+
+
+def alphas(x, axis):
+    return np.linspace(0.5, 2, x.shape[axis])
+
+
+def like_channels(x, axis):
+    """A value for each batch item and channel."""
+    shape = (*x.shape[: min(axis, x.ndim - 2) if x.ndim > 1 else 0], x.shape[axis])
+    return np.linspace(-1, 1, int(np.prod(shape))).reshape(shape)
+
+
+# Each takes two arrays of one shape, and an axis.
+OPS = {
+    "gelu": lambda x, b, axis, **out: vecact.gelu(x, **out),
+    "biased": lambda x, b, axis, **out: vecact.gelu(x, bias=b[(0,) * (x.ndim - 1)], **out),
+    "gated": lambda x, b, axis, **out: vecact.silu_and_mul(x, b, **out),
+    "packed": lambda x, b, axis, **out: vecact.silu_and_mul(x[..., x.shape[-1] % 2 :], **out),
+    "lerp": lambda x, b, axis, **out: vecact.lerp(x, b, x, **out),
+    "cast": lambda x, b, axis, **out: vecact.cast(x, "float16", **out),
+    "softmax": lambda x, b, axis, **out: vecact.softmax(x, axis, **out),
+    "sum": lambda x, b, axis, **out: vecact.sum(x, axis, **out),
+    "total": lambda x, b, axis, **out: vecact.sum(x, **out),
+    "max": lambda x, b, axis, **out: vecact.max(x, axis, **out),
+    "dot": lambda x, b, axis, **out: vecact.dot(x, b, **out),
+    "snake": lambda x, b, axis, **out: vecact.snake(x, alphas(x, axis), axis=axis, **out),
+    "affine_snake": lambda x, b, axis, **out: vecact.snake(
+        x, 2, axis=axis, scale=alphas(x, axis), shift=like_channels(x, axis), **out
+    ),
+    "antialiased": lambda x, b, axis, **out: vecact.snake_antialiased(
+        x, alphas(x, axis) if x.ndim > 1 else 2, axis=axis, **out
+    ),
+}
+
+
+def awkward(shape, dtype, device, choose, *, is_input):
+    """A transposed, sliced, reversed or broadcast view, and the tensor that it is a view of."""
+    order = list(range(len(shape)))
+    if choose.random() < 0.5:
+        choose.shuffle(order)
+    steps = [choose.choice([1, 1, 1, 1, 2]) for _ in shape]
+    starts = [choose.choice([0, 0, 1]) for _ in shape]
+    whole = normal(*(starts[i] + steps[i] * shape[i] for i in order), dtype=dtype, device=device)
+    view = whole.permute(np.argsort(order).tolist())
+    view = view[
+        (*(slice(start, None, step) for start, step in zip(starts, steps, strict=True)), ...)
+    ]
+    if is_input and choose.random() < 0.2:
+        view = view.narrow(choose.randrange(len(shape)), 0, 1).expand(shape)
+    if device == "cpu" and choose.random() < 0.5:
+        flips = (slice(None, None, choose.choice([1, 1, -1])) for _ in shape)
+        return view.numpy()[(*flips, ...)], whole
+    return view, whole
+
+
+def dense(array):
+    return torch.from_numpy(array.copy()) if isinstance(array, np.ndarray) else array.contiguous()
+
+
+@pytest.mark.parametrize("name", OPS)
+def test_random_layouts(device, name):
+    choose = random.Random(name)
+    for _ in range(300):
+        shape = [choose.choice([1, 2, 3, 4, 18]) for _ in range(choose.randint(1, 4))]
+        axis = choose.randrange(len(shape))
+        x, b = (awkward(shape, torch.float32, device, choose, is_input=True)[0] for _ in range(2))
+        expected = OPS[name](dense(x), dense(b), axis)
+        y = OPS[name](x, b, axis)
+        assert type(y) is type(x)
+        assert torch.equal(dense(y), expected), (shape, axis)
+
+        out, whole = awkward(expected.shape, expected.dtype, device, choose, is_input=False)
+        out[...] = 0
+        before = whole.clone()
+        assert OPS[name](x, b, axis, out=out) is out
+        assert torch.equal(dense(out), expected), (shape, axis)
+        out[...] = 0
+        assert torch.equal(whole, before)
+
+
+@pytest.mark.parametrize("name", OPS)
+def test_large_planes_with_gaps(device, name):
+    x = normal(3, 515, 1030, device=device)[:, 1:-1, 2:-2]
+    for axis in (1, 2):
+        assert torch.equal(OPS[name](x, x, axis), OPS[name](dense(x), dense(x), axis))
+
+
+@pytest.mark.parametrize("name", OPS.keys() - {"biased"})
+@pytest.mark.parametrize("shape", [(0,), (0, 3, 4), (2, 0, 4), (2, 3, 0)])
+def test_empty(device, name, shape):
+    x = torch.empty(shape, device=device)
+    for axis in range(len(shape)):
+        y = OPS[name](x, x, axis)
+        expected = {"sum": x.sum(axis), "max": x.sum(axis), "total": x.sum(), "dot": x.sum()}
+        assert (
+            y.shape == expected.get(name, x[..., : shape[-1] // 2] if name == "packed" else x).shape
+        )
+        if device == "cpu":
+            assert OPS[name](x.numpy(), x.numpy(), axis).shape == y.shape
+
+
+def test_no_axes(device):
+    x = torch.tensor(0.5, device=device)
+    for op in (
+        vecact.gelu,
+        lambda x: vecact.snake(x, 2, 3),
+        lambda x: vecact.add(x, x),
+        vecact.sum,
+    ):
+        assert op(x).shape == ()
+        assert op(x).item() == op(x[None]).item()
+        assert op(np.float32(0.5)).item() == pytest.approx(op(x).item())
+    assert vecact.softmax(x).item() == 1
+
+
+def test_in_place(device):
+    for x in (normal(6, 8, device=device).T, normal(3, 40, 9, device=device)[:, 1:, ::2]):
+        for op in (vecact.gelu, vecact.softmax, lambda x, **out: vecact.snake(x, 2, 3, **out)):
+            expected = op(x)
+            assert torch.equal(op(x, out=x), expected)
+
+
+def test_an_overlap_never_gives_a_wrong_result(device):
+    x = normal(4, 600, 1000, device=device)
+    before = x.clone()
+    with pytest.raises(ValueError, match="overlap"):
+        vecact.gelu(x[:-1], out=x[1:])
+    with pytest.raises(ValueError, match="in place"):
+        vecact.snake_antialiased(x, 1, out=x)
+    assert torch.equal(x, before)
+    shifted = vecact.gelu(x[:-1, 1:, 1:], out=x[1:, 1:, 1:])
+    assert torch.equal(shifted, vecact.gelu(before[:-1, 1:, 1:]))
+    left = x[0, :, :500]
+    assert torch.equal(vecact.gelu(left, out=x[0, :, 500:]), vecact.gelu(left))
+
+
+@pytest.mark.parametrize(
+    "op",
+    [
+        lambda x: vecact.gelu(x.T),
+        lambda x: vecact.gelu(x[:, 1:, 3:]),
+        lambda x: vecact.add(x, x[0, 0]),
+        lambda x: vecact.silu_and_mul(x[..., :128], x[..., 128:]),
+        lambda x: vecact.snake(x.swapaxes(1, 2), np.ones(256)),
+        lambda x: vecact.snake_antialiased(x[:, 1:, 1:], np.ones(255)),
+        lambda x: vecact.softmax(x.T, 0),
+        lambda x: vecact.sum(x[:, 1:], 1),
+        lambda x: vecact.max(x.T, 1),
+    ],
+)
+def test_nothing_is_copied_where_the_layout_allows(op):
+    x = normal(4, 256, 256).numpy()
+    tracemalloc.start()
+    y = op(x)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert y.nbytes <= peak < y.nbytes + 20000
+
+
+def test_unusual_numpy_arrays():
+    x = normal(50).numpy()
+    expected = vecact.gelu(x)
+    read_only = np.frombuffer(x.tobytes(), np.float32)
+    misaligned = np.frombuffer(b"." + x.tobytes(), np.float32, offset=1)
+    field = np.zeros(50, [("tag", "u1"), ("value", "f4")])["value"]
+    field[:] = x
+    for each in (read_only, misaligned, field, x.astype(">f4")):
+        assert np.array_equal(vecact.gelu(each), expected)
+    windows = np.lib.stride_tricks.sliding_window_view(x, 8)
+    assert np.array_equal(vecact.softmax(windows), vecact.softmax(windows.copy()))
+
+    brain = vecact.gelu(x.astype(ml_dtypes.bfloat16))
+    assert brain.dtype == ml_dtypes.bfloat16
+    assert brain.astype(float).tolist() == vecact.gelu(torch.from_numpy(x).bfloat16()).tolist()
+
+
+def test_a_negation_that_pytorch_has_only_noted(device):
+    x = torch.complex(normal(5, device=device), normal(5, device=device)).conj().imag
+    assert torch.equal(vecact.identity(x), x)

@@ -1,0 +1,110 @@
+import pytest
+import torch
+from references import GATED, UNARY, assert_close, doubles, normal
+from torch.autograd import forward_ad, gradcheck, gradgradcheck
+from torch.fx.experimental.proxy_tensor import make_fx
+
+import vecact
+import vecact.torch as vt
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*torch.jit")
+
+TAPS = [0.01 * k for k in range(12)]
+
+# Each takes x, of [2, 3, 4], and two parameters, of [3].
+COMPOSITES = {
+    "softmax": lambda x, a, b: vt.softmax(x, 1) + vt.log_softmax(x),
+    "packed": lambda x, a, b: vt.silu_and_mul(x) + vt.clamped_swiglu(x, interleaved=True),
+    "broadcast": lambda x, a, b: vt.gelu_and_mul(a[:, None], x),
+    "biased": lambda x, a, b: vt.clamp(vt.gelu(x.mT, bias=a), high=1.0),
+    "snake": lambda x, a, b: vt.snake(x, a) + vt.snake(x, a, b) + vt.snake(x, 2.0, model="dac"),
+    "affine": lambda x, a, b: vt.snake(x.mT, a, axis=-1, scale=b, shift=x[..., 0]),
+    "antialiased": lambda x, a, b: vt.snake_antialiased(x, a, beta=b, model="log_beta", up=TAPS),
+    "last": lambda x, a, b: vt.snake_antialiased(x.mT, a.view(1, 3, 1), b, axis=2, down=TAPS),
+}
+
+
+def inputs(device, dtype=torch.float64):
+    x, a, b = normal(2, 3, 4), torch.rand(3) + 0.5, torch.rand(3) + 0.5
+    return [each.to(device, dtype).requires_grad_() for each in (x, a, b)]
+
+
+@pytest.mark.parametrize("name", UNARY | GATED)
+def test_listed_ops_and_their_gradients(device, name):
+    scalars, reference = (UNARY | GATED)[name]
+    x = normal(2 if name in GATED else 1, 9, dtype=torch.float64, device=device)
+    arrays = [each.requires_grad_() for each in (x.abs() if "log" in name else x).unbind()]
+    op = getattr(vt, name)
+    assert_close(op(*arrays, *scalars), reference(*map(doubles, arrays)))
+    assert gradcheck(lambda *arrays: op(*arrays, *scalars), arrays, check_forward_ad=True)
+
+
+@pytest.mark.parametrize("name", COMPOSITES)
+def test_gradients(device, name):
+    options = {"nondet_tol": 1e-9, "fast_mode": True}
+    assert gradcheck(COMPOSITES[name], inputs(device), check_forward_ad=True, **options)
+    assert gradgradcheck(COMPOSITES[name], inputs(device), **options)
+
+
+def test_the_pole_has_a_finite_gradient():
+    x, alpha = normal(1, 2, 3).requires_grad_(), torch.tensor([0.0, 1.0], requires_grad=True)
+    vt.snake(x, alpha).sum().backward()
+    assert alpha.grad.isfinite().all()
+    assert (x.grad[0, 0] == 1).all()
+
+
+def test_transforms():
+    x = normal(3, 4)
+    slope = torch.sigmoid(x) * torch.sigmoid(-x)
+    torch.testing.assert_close(torch.vmap(torch.vmap(torch.func.grad(vt.sigmoid)))(x), slope)
+    with forward_ad.dual_level():
+        dual = forward_ad.make_dual(x, torch.ones_like(x))
+        with pytest.raises(RuntimeError, match="gradient"):
+            torch.ops.vecact.sigmoid(dual)
+
+
+def test_opcheck(device):
+    x, a, b = inputs(device, torch.float32)
+    ops = torch.ops.vecact
+    torch.library.opcheck(ops.elu, (x.detach().mT[:, 1:], 0.5))
+    torch.library.opcheck(ops.silu_and_mul, (x,), {"interleaved": True})
+    torch.library.opcheck(ops.snake_antialiased, (x, a, b))
+
+
+def everything(x, a, b):
+    return [each(x, a, b) for each in COMPOSITES.values()]
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_compile_with_gradients(device, dynamic):
+    torch.compiler.reset()
+    compiled = torch.compile(everything, fullgraph=True, dynamic=dynamic, backend="aot_eager")
+    arguments = inputs(device)
+    results = [each(*arguments) for each in (compiled, everything)]
+    torch.testing.assert_close(*results)
+    totals = (sum(y.square().sum() for y in each) for each in results)
+    torch.testing.assert_close(*(torch.autograd.grad(total, arguments) for total in totals))
+
+
+def test_inductor_and_cuda_graphs(device):
+    torch.compiler.reset()
+    compiled = torch.compile(everything, fullgraph=True, mode="reduce-overhead")
+    with torch.no_grad():
+        for _ in range(3):
+            arguments = [each.detach() for each in inputs(device, torch.float32)]
+            torch.testing.assert_close(compiled(*arguments), everything(*arguments))
+
+
+def test_tracers_see_the_op():
+    x, other = normal(2, 5), normal(3, 5)
+    module = vt.Activation("gelu")
+    rows = ({0: torch.export.Dim("rows")},)
+    for traced in (
+        *([torch.jit.trace(module, x)] if hasattr(torch.jit, "trace") else []),
+        torch.fx.symbolic_trace(module),
+        make_fx(module)(x),
+        torch.export.export(module, (x,), dynamic_shapes=rows).module(),
+    ):
+        assert "vecact" in traced.code
+        assert torch.equal(traced(other), vecact.gelu(other))
+    assert module(x.to("meta")).shape == x.shape

@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# wheel.sh <python> <Highway's include directory>: an sdist gives a wheel that works outside the
+# checkout, with neither PyTorch nor CUDA.
+set -euo pipefail
+checkout=$(cd "$(dirname "$0")/../.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+"$1" -m build --no-isolation --outdir dist "$checkout" -Ccmake.define.VECACT_CUDA=OFF \
+  -Ccmake.define.VECACT_SCALAR_ONLY=ON -Ccmake.define.VECACT_HIGHWAY_INCLUDE_DIR="$2"
+"$1" -m venv venv
+venv/bin/pip install --quiet --disable-pip-version-check dist/*.whl
+
+venv/bin/python - <<'EOF'
+import importlib.metadata, importlib.resources, numpy, vecact
+
+assert vecact.__version__ == importlib.metadata.version("vecact")
+assert vecact.backends() == ["scalar"]
+assert abs(vecact.snake(numpy.ones((1, 2, 3)), [1, 2]).max() - 1.7080734) < 1e-7
+files = importlib.resources.files("vecact")
+assert (files / "py.typed").is_file() and "def gelu(" in (files / "_core.pyi").read_text()
+try:
+    vecact.torch
+except ImportError as error:
+    assert "needs PyTorch" in str(error)
+else:
+    raise AssertionError("the wheel brought PyTorch")
+EOF
+diff <(nm -D --defined-only venv/lib/*/site-packages/vecact/_core*.so | awk '$2 == "T" { print $3 }') - <<<PyInit__core
