@@ -60,7 +60,7 @@ lint: python $(VENV)/lint  ## clang-format, clang-tidy, ruff and mypy
 	tools/tidy.sh $(BUILD) $(JOBS)
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/ruff check .
-	$(VENV)/bin/mypy bench tools $(BUILD)/python/vecact  # There the package has its stub.
+	$(VENV)/bin/mypy bench tools python/write_stubs.py $(BUILD)/python/vecact  # There the package has its stub.
 
 format: $(VENV)/lint  ## Rewrite the sources in the project's format
 	@tools/install_packages.sh lint

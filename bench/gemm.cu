@@ -129,10 +129,8 @@ void report(const Problem& p, cublasHandle_t cublas) {
                     0, p.expected.get(), p.expected.get(),
                     {Backend::cuda, Accuracy::precise, p.stream}) == Status::ok);
   };
-  const std::vector<Contenders> tiles = {with_tile<128, 128, 1>(p), with_tile<128, 96, 1>(p),
-                                         with_tile<64, 128, 1>(p),  with_tile<64, 128, 2>(p),
-                                         with_tile<64, 192, 2>(p),  with_tile<256, 128, 1>(p),
-                                         with_tile<128, 256, 2>(p), with_tile<64, 96, 1>(p)};
+  const std::vector<Contenders> tiles = {with_tile<128, 256, 2>(p), with_tile<128, 128, 1>(p),
+                                         with_tile<64, 192, 2>(p), with_tile<128, 96, 1>(p)};
   std::vector<Run> runs = {multiply, in_two_steps};
   in_two_steps();
   for (const Contenders& each : tiles) {

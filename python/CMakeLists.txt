@@ -31,7 +31,7 @@ if(VECACT_HAVE_CUDA)
 endif()
 
 add_custom_command(TARGET vecact_python POST_BUILD WORKING_DIRECTORY "${package}" VERBATIM
-  COMMAND "${Python_EXECUTABLE}" -c "import _core; open('_core.pyi', 'w').write(_core._stub)")
+  COMMAND "${Python_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/write_stubs.py")
 
 # With these links, <build>/python on PYTHONPATH runs the checkout's sources.
 foreach(name __init__.py py.typed torch)
@@ -41,7 +41,7 @@ endforeach()
 
 if(SKBUILD)
   install(TARGETS vecact_python LIBRARY DESTINATION vecact)
-  install(FILES "${package}/_core.pyi" DESTINATION vecact)
+  install(FILES "${package}/_core.pyi" "${package}/_torch_activations.pyi" DESTINATION vecact)
 endif()
 
 if(with_tests)

@@ -201,7 +201,7 @@ class HopperGemm {
 
 /// y = snake(x * w^T + bias): a convolution, channels last, with its activation.
 template <class Element, class TileShape = cute::Shape<cute::_128, cute::_128, cute::_64>,
-          class ClusterShape = cute::Shape<cute::_2, cute::_1, cute::_1>>
+          class ClusterShape = cute::Shape<cute::_1, cute::_1, cute::_1>>
 struct BiasSnakeGemm {
   static cutlass::Status run(int m, int n, int k, const Element* x, const Element* w,
                              const float* bias, const float* a, const float* g, Element* y,

@@ -138,8 +138,9 @@ View Call::temporary(vecact_type type, const Dims& shape) {
   return {array.data, type, shape, dense_strides(shape, row_major(shape.size()))};
 }
 
-View Call::dense(const View& input) {
-  if (input.is_dense()) return input;
+View Call::dense(const View& input) { return input.is_dense() ? input : copy_of(input); }
+
+View Call::copy_of(const View& input) {
   const View result = temporary(input.type, input.shape);
   copy(result, input);
   return result;

@@ -23,12 +23,6 @@ nb::handle pytorch_threads_marker();
 /// Raises the exception that fits a status.
 void check(vecact_status status);
 
-template <class Function>
-auto without_gil(const Function& function) {
-  const nb::gil_scoped_release release;
-  return function();
-}
-
 /// The first input decides the type, the device, the stream and the kind of the result.
 class Call {
  public:
@@ -58,6 +52,8 @@ class Call {
 
   /// The input itself if it is dense, or else a dense copy.
   View dense(const View& input);
+
+  View copy_of(const View& input);
 
   /// A dense stand-in for the output, which finish() copies to it.
   View stand_in_for(const View& output);

@@ -44,17 +44,19 @@ Values::Values(const Call& call, nb::handle object, const char* name) : name_(na
   }
 }
 
+void Values::refuse_shape(const Call& call, std::int64_t channels) const {
+  raise_value_error(name_ + (" has shape " + to_string(array_->shape)) + ", but x, of shape " +
+                    to_string(call.x().shape) + ", has " + std::to_string(channels) +
+                    " channels along the axis");
+}
+
 bool Values::fits(const Dims& shape) const {
   return is_uniform() || squeezed(array_->shape) == squeezed(shape);
 }
 
 Source Values::source(Call& call, const Dims& shape) const {
   if (!array_) return {nullptr, VECACT_F64, true, number_.value_or(0)};
-  if (!fits(shape)) {
-    raise_value_error(name_ + (" has shape " + to_string(array_->shape)) + ", but x, of shape " +
-                      to_string(call.x().shape) + ", has " + std::to_string(shape.back()) +
-                      " channels along the axis");
-  }
+  if (!fits(shape)) refuse_shape(call, shape.back());
   if (array_->device == call.x().device)
     return {call.dense(*array_).data, array_->type, is_uniform()};
   // As bytes, since not every framework has every type.

@@ -24,6 +24,11 @@ class Values {
   /// Whether one value serves every channel. That holds for none, too.
   [[nodiscard]] bool is_uniform() const { return !array_ || array_->size() == 1; }
 
+  /// Null if it is uniform.
+  [[nodiscard]] const Dims* shape() const { return is_uniform() ? nullptr : &array_->shape; }
+
+  [[noreturn]] void refuse_shape(const Call& call, std::int64_t channels) const;
+
   /// Whether it is uniform or has this shape, where axes of length 1 do not count.
   [[nodiscard]] bool fits(const Dims& shape) const;
 

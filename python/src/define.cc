@@ -128,17 +128,19 @@ class Function {
 
 void define(nb::module_& module, const char* name, const std::string& doc,
             const std::vector<Parameter>& positional, const std::vector<Parameter>& keywords,
-            Body body) {
+            Body body, Returns returns) {
+  const char* result = returns == Returns::same_type ? "_Array" : "Any";
   std::vector<Parameter> all = positional;
   all.insert(all.end(), keywords.begin(), keywords.end());
-  all.insert(all.end(), {{"out", "_Array | None", nb::none()},
-                         {"accuracy", "Literal['precise', 'fast']", nb::str("precise")},
-                         {"backend", "str | None", nb::none()},
-                         {"threads", "int | None", nb::none()}});
+  all.insert(all.end(),
+             {{"out", returns == Returns::same_type ? "_Array | None" : "Any", nb::none()},
+              {"accuracy", "Literal['precise', 'fast']", nb::str("precise")},
+              {"backend", "str | None", nb::none()},
+              {"threads", "int | None", nb::none()}});
   auto* function = new Function(name, doc, std::move(all), positional.size(), std::move(body));
   module.attr(name) = function->to_python(module);
-  const std::string stub = std::string("\ndef ") + name + function->signature(true) +
-                           " -> _Array:\n    \"\"\"" + doc + "\"\"\"\n";
+  const std::string stub = std::string("\ndef ") + name + function->signature(true) + " -> " +
+                           result + ":\n    \"\"\"" + doc + "\"\"\"\n";
   module.attr("_stub") = (str_of(module.attr("_stub")) + stub).c_str();
 }
 

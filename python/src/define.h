@@ -19,9 +19,12 @@ struct Parameter {
 /// Gets the positional arguments and then the op's own keywords, unchecked.
 using Body = std::function<nb::object(const nb::handle* arguments, const Options& options)>;
 
+/// For the stub. An array's class may carry its dtype.
+enum class Returns { same_type, any_type };
+
 void define(nb::module_& module, const char* name, const std::string& doc,
             const std::vector<Parameter>& positional, const std::vector<Parameter>& keywords,
-            Body body);
+            Body body, Returns returns = Returns::same_type);
 
 void define_elementwise_ops(nb::module_& module);
 void define_reductions(nb::module_& module);

@@ -70,11 +70,8 @@ class Generic : public Framework {
 
   [[nodiscard]] nb::object deliver(const Array& like, const Array& result,
                                    bool is_allocated) const override {
-    {
-      // The framework does not know our stream, and may free the inputs once we return.
-      const nb::gil_scoped_release release;
-      device_at(like.device).wait(nullptr);
-    }
+    // The framework does not know our stream, and may free the inputs once we return.
+    without_gil([&] { device_at(like.device).wait(nullptr); });
     if (!is_allocated) return result.object;
     const nb::object home =
         nb::hasattr(like.object, "__array_namespace__")
@@ -193,7 +190,9 @@ void read_dlpack_capsule(nb::object capsule, const char* name, Array& array) {
 const Framework* dlpack_if_it_has(nb::handle object) {
   static constexpr Unknown kUnknown;
   static constexpr CuPy kCuPy;
-  if (!nb::hasattr(object, "__dlpack__") || nb::type_check(object)) return nullptr;
+  if (!nb::hasattr(object, "__dlpack__") || !nb::hasattr(object, "__dlpack_device__") ||
+      nb::type_check(object))
+    return nullptr;
   if (str_of(package_of(object)) == "cupy") return &kCuPy;
   return &kUnknown;
 }

@@ -97,7 +97,8 @@ nb::object run_unary(Call& call, nb::handle bias, const Scalars& scalars,
                       to_string(call.x().shape));
   }
   Views views = {call.x(), call.output_like_x()};
-  const void* dense_row = call.dense(row).data;
+  // The library would notice an overlap only at the plane that has it.
+  const void* dense_row = (may_overlap(row, views[1]) ? call.copy_of(row) : call.dense(row)).data;
   for_each_row_block(call, views,
                      [&](const Block& block) { return kernel(call, block, scalars, dense_row); });
   return call.finish();
@@ -258,17 +259,21 @@ void define_elementwise_ops(nb::module_& module) {
                packed_kernel<vecact_##name##_packed>(VECACT_INDICES(scalars)));
 #include <vecact/op_list.h>
 
-  define(module, "cast", "x as another float type, exact or rounded once to nearest even.",
-         {{"x", "_Array"}, {"dtype", "object"}}, {},
-         [](const nb::handle* arguments, const Options& options) {
-           Call call(arguments[0], "x", options);
-           return convert(call, to_float_type(arguments[1], "dtype"));
-         });
-  define(module, "isnan", "An array of bool that is true where x is NaN.", {{"x", "_Array"}}, {},
-         [](const nb::handle* arguments, const Options& options) {
-           Call call(arguments[0], "x", options);
-           return convert(call, kBool);
-         });
+  define(
+      module, "cast", "x as another float type, exact or rounded once to nearest even.",
+      {{"x", "_Array"}, {"dtype", "object"}}, {},
+      [](const nb::handle* arguments, const Options& options) {
+        Call call(arguments[0], "x", options);
+        return convert(call, to_float_type(arguments[1], "dtype"));
+      },
+      Returns::any_type);
+  define(
+      module, "isnan", "An array of bool that is true where x is NaN.", {{"x", "_Array"}}, {},
+      [](const nb::handle* arguments, const Options& options) {
+        Call call(arguments[0], "x", options);
+        return convert(call, kBool);
+      },
+      Returns::any_type);
 }
 
 }  // namespace vecact::python

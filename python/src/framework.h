@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "device.h"
+#include "gil.h"
 #include "view.h"
 
 namespace vecact::python {

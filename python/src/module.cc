@@ -10,9 +10,12 @@ namespace vecact::python {
 namespace {
 
 /// define() adds each op, and the build saves the whole as _core.pyi.
-constexpr const char* kStubStart = R"(from typing import Any, Literal, TypeVar
+constexpr const char* kStubStart = R"(from typing import Any, Literal, Protocol, TypeVar
 
-_Array = TypeVar("_Array")
+class _SpeaksDLPack(Protocol):
+    def __dlpack_device__(self) -> Any: ...
+
+_Array = TypeVar("_Array", bound=_SpeaksDLPack)
 _activations: dict[str, tuple[str, dict[str, Any]]]
 _pytorch_threads: object
 _version: str
@@ -22,11 +25,9 @@ def backends() -> list[str]: ...
 
 nb::list backends() {
   std::array<vecact_backend, 8> found = {};
-  std::int32_t count = 0;
-  {
-    const nb::gil_scoped_release release;  // Starting CUDA takes a while.
-    count = vecact_list_backends(found.data(), found.size());
-  }
+  // Starting CUDA takes a while.
+  const std::int32_t count =
+      without_gil([&] { return vecact_list_backends(found.data(), found.size()); });
   nb::list names;
   for (std::size_t i = 0; i < static_cast<std::size_t>(count); ++i) {
     names.append(vecact_backend_name(found.at(i)));

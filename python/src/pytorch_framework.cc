@@ -31,6 +31,13 @@ const ExchangeApi* exchange_api_of(nb::handle tensor_class) {
 
 bool is_true(const nb::object& object) { return object.is(Py_True); }
 
+/// None if this PyTorch lacks it.
+nb::object from_inductor(nb::object place, const char* function) {
+  for (const char* name : {"_C", "_dynamo", "guards", function})
+    place = nb::getattr(place, name, nb::none());
+  return place;
+}
+
 /// A model's calls often repeat a shape.
 class LastTuple {
  public:
@@ -52,9 +59,6 @@ class PyTorch final : public Framework {
   explicit PyTorch(nb::handle torch) : torch_(nb::borrow(torch)) {
     for (vecact_type type = 0; type < kOtherType; ++type) {
       types_.at(static_cast<std::size_t>(type)) = torch_.attr(name_of(type));
-    }
-    for (const char* name : {"_C", "_dynamo", "guards", "_empty_strided_cpu"}) {
-      quick_empty_ = nb::getattr(quick_empty_, name, nb::none());
     }
   }
 
@@ -78,10 +82,14 @@ class PyTorch final : public Framework {
     const nb::object sizes = last_sizes_.get(shape);
     const nb::object strides = last_strides_.get(array.strides);
     const nb::object& dtype = types_.at(static_cast<std::size_t>(type));
-    // Inductor's allocator takes half as long as the public ones, which cost as much as a whole op.
-    const bool is_quick = like.device == kCpu && !quick_empty_.is_none();
-    array.object = is_quick ? quick_empty_(sizes, strides, dtype)
-                            : new_empty_(like.object, sizes, strides, "dtype"_a = dtype);
+    // Inductor's allocators take half as long as the public ones, which cost as much as a whole op.
+    const nb::object& quick_empty = like.device == kCpu ? empty_on_cpu_ : empty_on_gpu_;
+    if (!quick_empty.is_none()) array.object = quick_empty(sizes, strides, dtype);
+    // PyTorch may have another idea of the current GPU than CUDA has.
+    if (quick_empty.is_none() ||
+        (like.device != kCpu && nb::cast<int>(get_device_(array.object)) != like.device)) {
+      array.object = like.object.attr("new_empty_strided")(sizes, strides, "dtype"_a = dtype);
+    }
     array.data = static_cast<std::byte*>(PyLong_AsVoidPtr(data_ptr_(array.object).ptr()));
     return array;
   }
@@ -160,8 +168,9 @@ class PyTorch final : public Framework {
   nb::object parameter_ = torch_.attr("nn").attr("Parameter");
   nb::object is_neg_ = tensor_.attr("is_neg");
   nb::object data_ptr_ = tensor_.attr("data_ptr");
-  nb::object new_empty_ = tensor_.attr("new_empty_strided");
-  nb::object quick_empty_ = torch_;
+  nb::object get_device_ = tensor_.attr("get_device");
+  nb::object empty_on_cpu_ = from_inductor(torch_, "_empty_strided_cpu");
+  nb::object empty_on_gpu_ = from_inductor(torch_, "_empty_strided_cuda");
   nb::object to_dlpack_ = nb::module_::import_("torch.utils.dlpack").attr("to_dlpack");
   nb::object is_grad_enabled_ = torch_.attr("is_grad_enabled");
   nb::object is_tracing_ = nb::hasattr(torch_.attr("jit"), "trace")

@@ -1,4 +1,5 @@
 // Snake, and anti-aliased Snake whole and streamed.
+#include <algorithm>
 #include <cstdint>
 #include <string>
 
@@ -34,6 +35,19 @@ class Signals {
     return product(batch_and_channels_, 0, batch_axes_.size());
   }
   [[nodiscard]] const Order& time_axes() const { return time_axes_; }
+
+  /// A parameter of x's rank must lie along the channels, unless it is a checkpoint's [1, C, 1].
+  void check_alignment(const Call& call, const Values& values) const {
+    const Dims* shape = values.shape();
+    if (shape == nullptr || shape->size() != call.x().dims() || channel_axis_ == kNoAxis ||
+        *shape == Dims{1, channels(), 1})
+      return;
+    const auto is_constant_along = [&](int axis) { return (*shape)[axis] == 1; };
+    if ((*shape)[channel_axis_] != channels() ||
+        !std::all_of(time_axes_.begin(), time_axes_.end(), is_constant_along)) {
+      values.refuse_shape(call, channels());
+    }
+  }
 
   /// Calls kernel(layout, first batch item, x, y) on parts that the library can take, in the order
   /// that y has in memory.
@@ -98,6 +112,8 @@ nb::object snake(const nb::handle* arguments, const Options& options) {
   if (has_channels && x.dims() == 0) raise_value_error("a 0-d x has no axis of channels");
   const int axis = has_channels ? to_axis(arguments[kAxis], x.dims()) : Signals::kNoAxis;
   const Signals signals(x.shape, axis, has_channels ? x.dims() - 1 - axis : 1);
+  for (const Values* each : {&given.alpha, &given.gain, &given.beta, &scale, &shift})
+    signals.check_alignment(call, *each);
   const auto [a, g] = given.prepare(call, signals.channels());
 
   // The library takes one stride for both, so one that is shared may need to be repeated.
@@ -147,6 +163,8 @@ nb::object antialiased(const nb::handle* arguments, const Options& options) {
                              arguments[kModel]);
   const Taps up(call, arguments[kUp], "up");
   const Taps down(call, arguments[kDown], "down");
+  for (const Values* each : {&given.alpha, &given.gain, &given.beta})
+    signals.check_alignment(call, *each);
   const SnakeArguments::Prepared p = given.prepare(call, signals.channels());
   Array state;
   if (kMode != Mode::whole) {
@@ -212,7 +230,7 @@ void define_snakes(nb::module_& module) {
          "12 taps each, and default to BigVGAN's.",
          {x, alpha, gain}, with_taps, antialiased<Mode::whole>);
   define(module, "snake_antialiased_state", "The state that starts a stream of chunks like x.", {x},
-         {axis}, new_state);
+         {axis}, new_state, Returns::any_type);
   define(
       module, "snake_antialiased_step",
       "The next chunk of a stream. Joined up and followed by the flush, the outputs are 5 zeros\n"

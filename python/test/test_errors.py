@@ -53,6 +53,7 @@ VALUE_ERRORS = {
     "axis 1 is out of range for a 1-d": lambda: vecact.snake(X[0, 0], [1] * 4),
     r"alpha has shape \(4,\).* 3 channels": lambda: vecact.snake(X, [1] * 4),
     r"gain has shape \(2, 3\)": lambda: vecact.snake(X, 1, X[..., 0]),
+    r"scale has shape \(3, 1, 1\)": lambda: vecact.snake(X, 1, scale=np.ones((3, 1, 1))),
     "cannot go with one": lambda: vecact.snake(X, 1, 1, model="dac"),
     "'plain', 'dac', 'log_beta'": lambda: vecact.snake(X, 1, model="snac"),
     "up has 3 taps": lambda: vecact.snake_antialiased(X, 1, up=[1, 2, 3]),

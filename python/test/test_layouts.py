@@ -97,7 +97,7 @@ def test_large_planes_with_gaps(device, name):
         assert torch.equal(OPS[name](x, x, axis), OPS[name](dense(x), dense(x), axis))
 
 
-@pytest.mark.parametrize("name", OPS.keys() - {"biased"})
+@pytest.mark.parametrize("name", sorted(OPS.keys() - {"biased"}))
 @pytest.mark.parametrize("shape", [(0,), (0, 3, 4), (2, 0, 4), (2, 3, 0)])
 def test_empty(device, name, shape):
     x = torch.empty(shape, device=device)
@@ -142,6 +142,8 @@ def test_an_overlap_never_gives_a_wrong_result(device):
     assert torch.equal(x, before)
     shifted = vecact.gelu(x[:-1, 1:, 1:], out=x[1:, 1:, 1:])
     assert torch.equal(shifted, vecact.gelu(before[:-1, 1:, 1:]))
+    expected = vecact.gelu(x[:, 1:], bias=x[2, 1].clone())
+    assert torch.equal(vecact.gelu(x[:, 1:], bias=x[2, 1], out=x[:, 1:]), expected)
     left = x[0, :, :500]
     assert torch.equal(vecact.gelu(left, out=x[0, :, 500:]), vecact.gelu(left))
 

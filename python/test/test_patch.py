@@ -150,6 +150,10 @@ def test_modules_load_the_originals_state_dicts():
         torch.testing.assert_close(own(given), original(given), atol=1e-4, rtol=0)
     with pytest.raises(RuntimeError, match="size mismatch"):
         vt.Snake(4).load_state_dict({"alpha": torch.ones(3)})
+    with pytest.raises(ValueError, match="batch, channels, time"):
+        vt.Snake(3)(normal(3, 3))
+    with pytest.raises(TypeError, match="alpah"):
+        vt.Activation("elu", alpah=1)
     fresh = vt.AntialiasedSnake(vt.Snake(3, log_scale=True))
     assert_close(fresh(x), references.snake_antialiased(doubles(x), 1, 1))
 
@@ -182,6 +186,8 @@ def clamped_mlp():
         (lambda: named("SwiGELU", lambda _, x: x[..., ::2] * x[..., 1::2]), "match none"),
         (lambda: named("Mish", lambda _, x, scale=1: functional.mish(x)), "further arguments"),
         (lambda: named("Sigmoid", lambda _, x: x.nonsense()), "could not be checked"),
+        (lambda: named("Tanh", lambda _, x: x + (x.tanh() - x).detach()), "match none"),
+        (lambda: named("GELU", lambda _, x: functional.gelu(x.double())), "match none"),
         (lambda: SnakeBeta(3, power=4), "match none"),
         (lambda: Activation1d(3, padding="constant"), "match none"),
         (lambda: nn.Softplus(beta=2), "match none"),
@@ -211,4 +217,6 @@ def test_patch_disturbs_nothing_else():
     assert model[0] is model[1][0] is model[2]
     assert model[0].options == {"accuracy": "fast"}
     assert isinstance(model[3], vt.SnakeBeta)
+    with torch.inference_mode():
+        assert vt.patch(nn.Sequential(SnakeBeta(2))).swapped
     assert "the model itself" in str(vt.patch(shared))

@@ -37,7 +37,7 @@ def test_parameters_of_every_kind(device):
     kinds = [tuple, np.array, lambda values: np.array(values[::-1], np.longdouble)[::-1]]
     kinds.append(lambda values: np.array(values[::-1], np.float16)[::-1])
     for dtype in DTYPES:
-        for place in {"cpu", device}:
+        for place in ("cpu", device):
 
             def tensor(values, dtype=dtype, place=place):
                 return torch.tensor(values, dtype=dtype, device=place).repeat_interleave(2)[::2]

@@ -74,3 +74,14 @@ def test_the_gil_is_released():
     finally:
         sys.setswitchinterval(interval)
         other.join()
+
+
+def test_python_may_exit_during_a_call():
+    run_python("""
+        import threading, time, numpy, vecact
+        def work():
+            while True:
+                vecact.gelu(numpy.ones(5000))
+        threading.Thread(target=work, daemon=True).start()
+        time.sleep(0.1)
+    """)

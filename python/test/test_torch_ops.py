@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 import torch
 from references import GATED, UNARY, assert_close, doubles, normal
@@ -61,6 +63,36 @@ def test_transforms():
         dual = forward_ad.make_dual(x, torch.ones_like(x))
         with pytest.raises(RuntimeError, match="gradient"):
             torch.ops.vecact.sigmoid(dual)
+
+
+def test_no_route_drops_a_gradient():
+    x, weight = normal(1, 2, 5).requires_grad_(), torch.tensor(0.5, requires_grad=True)
+    for call in (
+        lambda: vt.elu(x, weight),
+        lambda: vt.elu(x.detach(), weight),
+        lambda: vt.snake(x, [weight, weight]),
+        lambda: vt.snake_antialiased(x, 1, up=[weight] * 12),
+        lambda: torch.func.jvp(lambda x: 2 * torch.ops.vecact.gelu(x), (x,), (x,)),
+    ):
+        with pytest.raises(RuntimeError, match="gradient"):
+            call()
+    with torch.autograd.graph.save_on_cpu():
+        vt.exp(x).sum().backward()
+    torch.testing.assert_close(x.grad, x.exp())
+
+
+def test_each_function_is_an_ordinary_one():
+    x = normal(4).requires_grad_()
+    assert pickle.loads(pickle.dumps(vt.gelu)) is vt.gelu
+    with pytest.raises(TypeError, match="positional"):
+        vt.gelu(x, x)
+    for name, (scalars, _) in list(UNARY.items())[:10]:  # More than the limit on recompiling one.
+        op = getattr(vt, name)
+        assert torch.equal(
+            torch.compile(op, fullgraph=True, backend="eager")(x, *scalars), op(x, *scalars)
+        )
+    nested = torch.nested.nested_tensor([torch.ones(2), torch.ones(3)], layout=torch.jagged)
+    assert vt.neg(nested).values().tolist() == [-1] * 5
 
 
 def test_opcheck(device):

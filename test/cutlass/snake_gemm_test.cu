@@ -40,8 +40,8 @@ TEST_F(SnakeGemm, F16WithTheDefaultTile) {
 }
 
 TEST_F(SnakeGemm, Bf16InPingPong) {
-  using Gemm = epilogue::BiasSnakeGemm<cutlass::bfloat16_t, cute::Shape<_64, cute::_96, _64>,
-                                       cute::Shape<_1, _1, _1>>;
+  using Gemm = epilogue::BiasSnakeGemm<cutlass::bfloat16_t, cute::Shape<_64, cute::_192, _64>,
+                                       cute::Shape<cute::_2, _1, _1>>;
   check<cutlass::bfloat16_t>(epilogue::Channels::along_n, [](const auto& p, auto... parameters) {
     return Gemm::run(p.m, p.n, p.k, p.x(), p.w(), parameters..., p.y());
   });

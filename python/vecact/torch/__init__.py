@@ -6,37 +6,29 @@ and CUDA graphs; on a CPU they use as many threads as PyTorch is set to.
 """
 
 import typing as _typing
-from collections.abc import Callable as _Callable
 
 try:
-    from torch import Tensor as _Tensor
+    import torch as _torch  # noqa: F401
 except ModuleNotFoundError as error:
-    raise ImportError("vecact.torch needs PyTorch 2.5 or later: pip install torch") from error
+    raise ImportError("vecact.torch needs PyTorch: pip install torch") from error
 
-from ._functions import ACTIVATIONS as _ACTIVATIONS
-from ._functions import log_softmax, snake, snake_antialiased, softmax
-from ._modules import Activation, AntialiasedSnake, GatedActivation, GatedMLP, Snake, SnakeBeta
-from ._patch import Report, patch
-
-__all__ = [
-    "Activation",
-    "AntialiasedSnake",
-    "GatedActivation",
-    "GatedMLP",
-    "Report",
-    "Snake",
-    "SnakeBeta",
-    "log_softmax",
-    "patch",
-    "snake",
-    "snake_antialiased",
-    "softmax",
-]
+from . import _functions
+from ._functions import log_softmax as log_softmax
+from ._functions import snake as snake
+from ._functions import snake_antialiased as snake_antialiased
+from ._functions import softmax as softmax
+from ._patch import Left as Left
+from ._patch import Report as Report
+from ._patch import Swapped as Swapped
+from ._patch import patch as patch
+from .modules import Activation as Activation
+from .modules import AntialiasedSnake as AntialiasedSnake
+from .modules import GatedActivation as GatedActivation
+from .modules import GatedMLP as GatedMLP
+from .modules import Snake as Snake
+from .modules import SnakeBeta as SnakeBeta
 
 if _typing.TYPE_CHECKING:
-
-    def __getattr__(name: str) -> _Callable[..., _Tensor]: ...
-
+    from .._torch_activations import *  # noqa: F403 - the op list decides the names.
 else:
-    globals().update(_ACTIVATIONS)
-    __all__ += list(_ACTIVATIONS)
+    globals().update(_functions.ACTIVATIONS)

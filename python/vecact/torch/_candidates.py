@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from ._formulas import KAISER
-from ._modules import Activation, AntialiasedSnake, GatedMLP, Snake, SnakeBeta
+from .modules import Activation, AntialiasedSnake, GatedMLP, Snake, SnakeBeta
 
 PROJECTIONS = ("gate_proj", "up_proj", "gate_up_proj", "down_proj")
 

@@ -4,6 +4,7 @@ Copies of both run in float64 on the CPU, where rounding cannot hide a different
 """
 
 import copy
+import math
 from collections.abc import Iterator
 
 import torch
@@ -44,32 +45,58 @@ def _copy_to_probe(module: nn.Module, seed: int | None) -> nn.Module:
     return copy.deepcopy(module, substitutes).to("cpu", torch.float64)
 
 
-def _inputs(module: nn.Module) -> Iterator[Tensor]:
+def _inputs(module: nn.Module) -> Iterator[tuple[Tensor, bool]]:
+    """Each with whether its values are of a usual size."""
     random = torch.Generator().manual_seed(1)
     own = next(module.parameters(), None)
     # Where there are no channels, far values show any clamp, and a matrix any use of an axis.
     shapes = [(2, 3, 200), (5, 40)] if own is None else [(2, own.numel(), 17), (1, own.numel(), 2)]
     for shape in shapes:
         x = 3 * torch.randn(shape, generator=random, dtype=torch.float64)
-        yield x
-        yield x**7 if own is None else 10 * x
+        yield x, True
+        yield x**7 if own is None else 10 * x, False
+
+
+def _results(module: nn.Module, x: Tensor, *, with_gradients: bool) -> list[Tensor]:
+    """The output and what is left of the input; then the gradients, which may be made-up ones."""
+    leaf = x.clone().requires_grad_(with_gradients)
+    given = leaf.clone()
+    y = module(given)
+    if not isinstance(y, Tensor):
+        return []
+    if not with_gradients or not y.requires_grad:
+        return [y, given]
+    leaves = [leaf, *(each for _, each in sorted(module.named_parameters()))]
+    weights = torch.arange(y.numel(), dtype=y.dtype).cos().view(y.shape)
+    return [y, given, *torch.autograd.grad(y, leaves, weights, materialize_grads=True)]
+
+
+def _distance(expected: list[Tensor], actual: list[Tensor]) -> float:
+    if [each.shape for each in expected] != [each.shape for each in actual]:
+        return math.inf
+    errors = ((a - e).abs() / e.abs().clamp(min=1) for e, a in zip(expected, actual, strict=True))
+    return max(float(each.detach().nan_to_num(math.inf).max()) for each in errors)
 
 
 def difference(original: nn.Module, replacement: nn.Module) -> float:
-    """The largest, over max(1, |y|). It is infinite if they differ in more than rounding could."""
+    """The largest, over max(1, |y|), or else the first that is past the tolerance."""
     worst = 0.0
-    with torch.random.fork_rng(devices=[]), torch.no_grad(), torch.device("cpu"):
+    with (
+        torch.random.fork_rng(devices=[]),
+        torch.inference_mode(False),
+        torch.enable_grad(),
+        torch.device("cpu"),
+    ):
         for seed, is_training in ((1, False), (None, True)):
-            theirs, ours = (
-                _copy_to_probe(m, seed).train(is_training) for m in (original, replacement)
-            )
-            for x in _inputs(ours):
-                given = x.clone()
-                expected, y = theirs(given), ours(x)
-                if not isinstance(expected, Tensor) or expected.shape != y.shape:
-                    return float("inf")
-                error = (y - expected).abs() / expected.abs().clamp(min=1)
-                worst = max(worst, float(error.nan_to_num(float("inf")).max()))
-                if worst > TOLERANCE or not torch.equal(given, x):
-                    return float("inf")
-    return worst
+            pair = [
+                _copy_to_probe(each, seed).train(is_training) for each in (original, replacement)
+            ]
+            for x, is_usual in _inputs(pair[1]):
+                worst = max(
+                    worst, _distance(*(_results(m, x, with_gradients=is_usual) for m in pair))
+                )
+                if worst > TOLERANCE:
+                    return worst
+        # A module may widen its result on purpose.
+        narrow = pair[0].to(torch.bfloat16)(x.to(torch.bfloat16))
+        return worst if narrow.dtype == torch.bfloat16 else math.inf

@@ -106,6 +106,8 @@ def snake(
     scale: Tensor | None = None,
     shift: Tensor | None = None,
 ) -> Tensor:
+    if model not in ("plain", "dac", "log_beta"):
+        raise ValueError(f"model={model!r} is unknown; the choices are 'plain', 'dac', 'log_beta'")
     a = _along(alpha, x, axis)
     denominator = a if beta is None else _along(beta, x, axis)
     if model == "log_beta":
@@ -134,6 +136,8 @@ def snake_antialiased(
     up: Sequence[float] | None,
     down: Sequence[float] | None,
 ) -> Tensor:
+    if x.numel() == 0:
+        return x.clone()
     signals = x[None] if x.dim() == 1 else x.movedim(axis, -2)
     channels, time = signals.shape[-2:]
     u = signals.reshape(-1, channels, time).to(parameter_type(x))

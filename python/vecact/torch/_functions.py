@@ -9,7 +9,7 @@ from torch import Tensor
 
 from .. import _core
 from . import _formulas
-from ._dispatch import register
+from ._dispatch import refuse_gradient, register
 
 Values = Tensor | float | Sequence[float]
 
@@ -23,16 +23,16 @@ def _gated_output(x: Tensor, up: Tensor | None, **_: object) -> Tensor:
 def _register_activation(name: str) -> Callable[..., Tensor]:
     kind, defaults = _core._activations[name]
     # A schema has no word for infinity, so None stands for such a default.
-    infinite = {key: value for key, value in defaults.items() if value in (math.inf, -math.inf)}
     scalars = ""
     for key, value in defaults.items():
+        is_infinite = value in (math.inf, -math.inf)
         default = "" if value is None else f"={value}"
-        scalars += f", float? {key}=None" if key in infinite else f", float {key}{default}"
+        scalars += f", float? {key}=None" if is_infinite else f", float {key}{default}"
     if kind == "unary":
         schema = f"Tensor x{scalars}, Tensor? bias=None"
-        return register(name, schema, partial(_formulas.unary, name), none_means=infinite)
+        return register(name, schema, partial(_formulas.unary, name))
     schema = f"Tensor x, Tensor? up=None{scalars}, bool interleaved=False"
-    return register(name, schema, partial(_formulas.gated, name), _gated_output, infinite)
+    return register(name, schema, partial(_formulas.gated, name), _gated_output)
 
 
 ACTIVATIONS = {name: _register_activation(name) for name in _core._activations}
@@ -56,6 +56,7 @@ def _tensor(values: Values | None, x: Tensor) -> Values | None:
         return x.new_full((), values, dtype=_formulas.parameter_type(x))
     if values is None or isinstance(values, Tensor | torch.fx.Proxy):
         return values
+    refuse_gradient("a list's element", values)
     return torch.as_tensor(values, dtype=_formulas.parameter_type(x), device=x.device)
 
 

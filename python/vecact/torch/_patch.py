@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from torch import nn
 
-from . import _modules
+from . import modules
 from ._candidates import PROJECTIONS, candidates
 from ._check import TOLERANCE, difference
 
@@ -73,7 +73,7 @@ def _choose(module: nn.Module, accuracy: str) -> tuple[nn.Module, float] | str |
         except Exception as failure:  # The module is someone else's code.
             return f"it could not be checked: {type(failure).__name__}: {failure}".splitlines()[0]
         if error <= TOLERANCE:
-            is_no_faster = isinstance(choice, _modules.Activation) and choice.op in _NO_FASTER
+            is_no_faster = isinstance(choice, modules.Activation) and choice.op in _NO_FASTER
             return "PyTorch's is as fast" if is_no_faster else (choice, error)
     return "its results match none of vecact's ops"
 
@@ -91,6 +91,11 @@ def _take_place_of(original: nn.Module, replacement: nn.Module) -> None:
     for key, value in vars(original).items():
         if not key.startswith("_") and not hasattr(replacement, key):
             setattr(replacement, key, value)
+    for key, child in original.named_children():
+        if not hasattr(replacement, key):
+            replacement.add_module(key, child)
+    for key, buffer in original.named_buffers(recurse=False):
+        replacement.register_buffer(key, buffer, persistent=False)
 
 
 def patch(model: nn.Module, *, accuracy: str = "precise") -> Report:
@@ -101,13 +106,12 @@ def patch(model: nn.Module, *, accuracy: str = "precise") -> Report:
     """
     if not isinstance(model, nn.Module):
         raise TypeError(f"model must be a torch.nn.Module, not {type(model).__name__}")
-    if accuracy not in ("precise", "fast"):
-        raise ValueError(f"accuracy={accuracy!r} is unknown; the choices are 'precise', 'fast'")
+    modules._check_accuracy(accuracy)
     report = Report()
     visited: dict[nn.Module, nn.Module] = {}  # A module that is shared stays shared.
 
     def visit(name: str, module: nn.Module) -> nn.Module:
-        if module in visited or type(module).__module__ == _modules.__name__:
+        if module in visited or type(module).__module__ == modules.__name__:
             return visited.get(module, module)
         visited[module] = module
         outcome = _choose(module, accuracy)

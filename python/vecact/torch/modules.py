@@ -1,5 +1,6 @@
 """Modules that load the state dicts of the ones that they replace."""
 
+import inspect
 from typing import Any
 
 import torch
@@ -10,12 +11,27 @@ from ._formulas import KAISER
 from ._functions import ACTIVATIONS, snake, snake_antialiased
 
 
+def _check_accuracy(accuracy: str) -> str:
+    if accuracy not in ("precise", "fast"):
+        raise ValueError(f"accuracy={accuracy!r} is unknown; the choices are 'precise', 'fast'")
+    return accuracy
+
+
+def _signals(x: Tensor) -> Tensor:
+    """The originals disagree about which axis has the channels in any other rank."""
+    if isinstance(x, Tensor) and x.dim() != 3:
+        raise ValueError(f"x must be [batch, channels, time], but has shape {tuple(x.shape)}")
+    return x
+
+
 class _Listed(nn.Module):
     def __init__(self, kind: str, op: str, options: dict[str, Any]) -> None:
         super().__init__()
         choices = [name for name, entry in _core._activations.items() if entry[0] == kind]
         if op not in choices:
             raise ValueError(f"{op!r} is no {kind} op; the choices are {', '.join(choices)}")
+        inspect.signature(ACTIVATIONS[op]).bind(None, **options)
+        _check_accuracy(options.get("accuracy", "precise"))
         self.op = op
         self.options = options
 
@@ -72,7 +88,7 @@ class GatedMLP(nn.Module):
 
 
 class Snake(nn.Module):
-    """x + sin(alpha * x)^2 / (alpha + 1e-9) on [batch, channels, ...], as in DAC and SNAC.
+    """x + sin(alpha * x)^2 / (alpha + 1e-9) on [batch, channels, time], as in DAC and SNAC.
 
     With log_scale, the parameter is alpha's logarithm. A checkpoint's may be [C] or [1, C, 1].
     """
@@ -84,12 +100,14 @@ class Snake(nn.Module):
     ) -> None:
         super().__init__()
         self.model = "log_beta" if log_scale else "dac"
-        self.accuracy = accuracy
+        self.accuracy = _check_accuracy(accuracy)
         self.alpha = nn.Parameter(torch.full((1, channels, 1), 0.0 if log_scale else 1.0))
         self.register_parameter("beta", None)
 
     def forward(self, x: Tensor) -> Tensor:
-        return snake(x, self.alpha, beta=self.beta, model=self.model, accuracy=self.accuracy)
+        return snake(
+            _signals(x), self.alpha, beta=self.beta, model=self.model, accuracy=self.accuracy
+        )
 
     def extra_repr(self) -> str:
         return f"{self.alpha.numel()}, log_scale={self.model == 'log_beta'}"
@@ -154,7 +172,7 @@ class AntialiasedSnake(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         act = self.act
         return snake_antialiased(
-            x,
+            _signals(x),
             act.alpha,
             beta=act.beta,
             model=act.model,
