@@ -5,10 +5,11 @@ CMAKE_FLAGS ?=
 ARGS ?=
 MAKEFLAGS += --no-print-directory
 
+comma := ,
 VENV := $(BUILD)/venv
 SOURCES = $(shell find include src python test bench examples -name '*.h' -o -name '*.c' -o -name '*.cc' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: run test build python deps sweep bench cutlass kokoro frameworks pytorch models lint format coefficients
+.PHONY: run test test-clang test-sanitizers test-neon build python deps sweep peers bench cutlass kokoro frameworks pytorch targets models lint format coefficients
 
 run: build  ## Speed and error on the Snake shapes of a DAC decoder
 	$(BUILD)/vecact_bench --op=snake,gelu,sigmoid --shape=dac --rounds=5 --brief $(ARGS)
@@ -16,12 +17,37 @@ run: build  ## Speed and error on the Snake shapes of a DAC decoder
 test: python  ## All tests
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure $(ARGS)
 
+# test_with(name, CMake's flags, ctest's flags): the C++ tests in a build of their own.
+define test_with
+	cmake -S . -B $(BUILD)/$(1) -DVECACT_BUILD_TESTS=ON -DVECACT_BUILD_BENCH=OFF -DVECACT_CUDA=OFF \
+	  -DVECACT_WERROR=ON $(2) $(CMAKE_FLAGS)
+	cmake --build $(BUILD)/$(1) --parallel $(JOBS)
+	ctest --test-dir $(BUILD)/$(1) --parallel $(JOBS) --output-on-failure $(3) $(ARGS)
+endef
+CLANG := -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19
+
+test-clang: deps  ## The C++ tests, built by clang without CUDA
+	@tools/install_packages.sh clang
+	$(call test_with,clang,$(CLANG))
+
+test-sanitizers: deps  ## The same under ASan and UBSan, and those with threads under TSan
+	@tools/install_packages.sh clang
+	$(call test_with,asan,$(CLANG) -DVECACT_SANITIZE=address$(comma)undefined)
+	$(call test_with,tsan,$(CLANG) -DVECACT_SANITIZE=thread,-R 'Thread|Executor' -E OpenMp)
+
+test-neon: export ARM64_ROOT := $(abspath $(BUILD))/arm64
+test-neon: deps  ## The neon backend, cross-compiled and under qemu
+	@tools/install_packages.sh neon
+	tools/fetch_arm64.sh $(ARM64_ROOT)
+	$(call test_with,neon,--toolchain cmake/aarch64.cmake,-E '/scalar|DeathTest')
+
 build: deps  ## The library, the tests and the benchmark
 	cmake -S . -B $(BUILD) -DVECACT_BUILD_TESTS=ON -DVECACT_BUILD_BENCH=ON \
 	  -DCMAKE_EXPORT_COMPILE_COMMANDS=ON $(CMAKE_FLAGS)
-	cmake --build $(BUILD) --parallel $(JOBS)
+	MAKEFLAGS=--no-print-directory cmake --build $(BUILD) --parallel $(JOBS)
 
-python: $(VENV)/python  ## The same, and the Python package in $(BUILD)/python
+python:  ## The same, and the Python package in $(BUILD)/python
+	$(MAKE) -j2 build $(VENV)/python  # The download runs beside the build.
 	$(MAKE) build CMAKE_FLAGS='$(CMAKE_FLAGS) -DVECACT_BUILD_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python'
 
 deps:  ## Install the system packages that are missing
@@ -30,9 +56,11 @@ deps:  ## Install the system packages that are missing
 sweep: build  ## All 2^32 f32 inputs, and arrays past 2^31 elements, on every backend here
 	$(BUILD)/vecact_test --gtest_filter='*Sweep*:*Past32Bits*:*Twin/fma3*:*Twin/avx512f' --sweep_stride=1 --huge $(ARGS)
 
-bench:  ## vecact_bench against the peers' current releases; needs micromamba, mamba or conda
+peers:  ## `build` with the peers' current releases; needs micromamba, mamba or conda
 	cmake -DPREFIX=$(abspath $(BUILD))/peer_prefix -P bench/peers/fetch.cmake
 	$(MAKE) build CMAKE_FLAGS='$(CMAKE_FLAGS) -DVECACT_PEER_PREFIX=$(abspath $(BUILD))/peer_prefix'
+
+bench: peers  ## vecact_bench against those
 	$(BUILD)/vecact_bench $(ARGS)
 
 cutlass: $(VENV)/cutlass  ## The tests, example and benchmark of <vecact/cutlass.h>; needs a Hopper GPU
@@ -49,6 +77,9 @@ frameworks: build $(VENV)/frameworks  ## Against PyTorch and ONNX Runtime
 
 pytorch: build $(VENV)/frameworks  ## 16-bit types, gated ops and softmax against PyTorch, on a CPU or a GPU
 	$(VENV)/bin/python bench/pytorch.py --library $(BUILD)/src/libvecact.so $(ARGS)
+
+targets: peers $(VENV)/frameworks  ## Every speed target of a backend, with its ratio and its verdict
+	$(VENV)/bin/python bench/targets.py --build $(BUILD) --library $(BUILD)/src/libvecact.so $(ARGS)
 
 models: python $(VENV)/models  ## Whole PyTorch models: eager, patched and compiled; downloads weights
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-deps bigvgan==2.4.1
@@ -79,7 +110,7 @@ lint_packages := ruff==0.17.8 mypy==2.5.0 numpy
 coefficients_packages := mpmath gmpy2
 cutlass_packages := --no-deps nvidia-cutlass==4.2.0.0
 kokoro_packages := huggingface_hub numpy onnx onnxruntime
-frameworks_packages := numpy onnx onnxruntime torch
+frameworks_packages := matplotlib numpy onnx onnxruntime torch
 
 # A marker file for each set of Python packages.
 $(VENV)/%: | deps

@@ -7,6 +7,7 @@ import statistics
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import numpy.typing as npt
@@ -16,6 +17,11 @@ Call = Callable[[], object]
 
 F32 = 0
 SNAKE_PLAIN = 0
+
+
+class Timing(NamedTuple):
+    nanoseconds: float
+    worst_ulp: float
 
 
 class Context(ctypes.Structure):

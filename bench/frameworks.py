@@ -20,6 +20,7 @@ from binding import (
     Call,
     Floats,
     Library,
+    Timing,
     add_library_flags,
     aligned_copy,
     limit_frameworks_to,
@@ -96,7 +97,9 @@ def contenders(library: Library, op: str, x: Floats, y: Floats) -> dict[str, Cal
     }
 
 
-def report(library: Library, op: str) -> None:
+def measure(library: Library, op: str) -> dict[str, Timing]:
+    """Per element."""
+    importlib.import_module("torch").compiler.reset()
     x = aligned_copy(np.random.default_rng(1).normal(0, 2, (1, 1, LARGE)).astype(np.float32))
     y = aligned_copy(x)
     large = contenders(library, op, x, y)
@@ -106,12 +109,20 @@ def report(library: Library, op: str) -> None:
     net = {name: (seconds[name] - seconds[f"small {name}"]) / (LARGE - SMALL) for name in large}
 
     truth = REFERENCES[op](x.astype(np.float64))
+    timings = {}
     for name, call in large.items():
         y.fill(np.nan)
         call()
         ulps = np.max(np.abs(y - truth) / np.spacing(np.abs(truth).astype(np.float32)))
-        ratio = net[name] / net["vecact precise"]
-        print(f"{op:10} {name:26} {net[name] * 1e9:10.3f} {ratio:6.2f}x {ulps:10.3g}")
+        timings[name] = Timing(net[name] * 1e9, float(ulps))
+    return timings
+
+
+def report(library: Library, op: str) -> None:
+    timings = measure(library, op)
+    for name, (time, ulps) in timings.items():
+        ratio = time / timings["vecact precise"].nanoseconds
+        print(f"{op:10} {name:26} {time:10.3f} {ratio:6.2f}x {ulps:10.3g}")
 
 
 def main() -> None:
@@ -127,7 +138,6 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as cache:
         os.environ.update(TORCHINDUCTOR_CACHE_DIR=cache)
         for op in arguments.op:
-            importlib.import_module("torch").compiler.reset()
             report(library, op)
 
 

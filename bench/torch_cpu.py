@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import torch
-from binding import Call, Library, time_interleaved
+from binding import Call, Library, Timing, time_interleaved
 from torch_cases import BIGVGAN_SHAPES, Case, Problem
 
 GATED = ("silu", "gelu", "gelu_tanh", "relu", "sigmoid")
@@ -34,7 +34,8 @@ def contenders(library: Library, problem: Problem, *, compiled: bool) -> dict[st
     return calls
 
 
-def report(library: Library, case: Case, *, compiled: bool) -> None:
+def measure(library: Library, case: Case, *, compiled: bool) -> dict[str, Timing]:
+    """Per element."""
     problem, tiny = Problem(case, "cpu"), Problem(case.tiny(), "cpu")
     calls = contenders(library, problem, compiled=compiled)
     overheads = contenders(library, tiny, compiled=compiled)
@@ -45,9 +46,13 @@ def report(library: Library, case: Case, *, compiled: bool) -> None:
         repeats=1 + 500000 // size,
     )
     net = {name: (seconds[name] - seconds[f"tiny {name}"]) / size for name in calls}
+    return {name: Timing(net[name] * 1e9, problem.worst_ulps(call)) for name, call in calls.items()}
+
+
+def report(library: Library, case: Case, *, compiled: bool) -> None:
+    timings = measure(library, case, compiled=compiled)
     cells = (
-        f"{name} {net[name] * 1e9:.3f} ns, {net[name] / net['vecact']:.2f}x "
-        f"({problem.worst_ulps(call):.3g} ULP)"
-        for name, call in calls.items()
+        f"{name} {time:.3f} ns, {time / timings['vecact'].nanoseconds:.2f}x ({ulps:.3g} ULP)"
+        for name, (time, ulps) in timings.items()
     )
     print(case, "; ".join(cells), flush=True)

@@ -47,7 +47,10 @@ def time_graphs(
     return {name: statistics.median(values) for name, values in times.items()}
 
 
-def report(library: Library, case: Case, *, compiled: bool) -> None:
+def measure(
+    library: Library, case: Case, *, compiled: bool
+) -> tuple[dict[str, float], dict[str, float]]:
+    """Microseconds, and the contenders' worst errors."""
     stream = torch.cuda.Stream()
     with torch.cuda.stream(stream):
         problem = Problem(case, "cuda")
@@ -71,11 +74,15 @@ def report(library: Library, case: Case, *, compiled: bool) -> None:
         if case.op == "softmax":
             extras["copy"] = lambda: problem.y.copy_(problem.x)
         micros = time_graphs(calls | extras, stream, 200 if problem.y.numel() < 1e7 else 4)
+    return micros, errors
 
+
+def report(library: Library, case: Case, *, compiled: bool) -> None:
+    micros, errors = measure(library, case, compiled=compiled)
     cells = [
         f"{name} {micros[name]:.2f} us, between others "
         f"{micros[f'{name} between'] - micros['other']:.2f} ({errors[name]:.3g} ULP)"
-        for name in calls
+        for name in errors
     ]
     if "copy" in micros:
         cells.append(f"copy {micros['copy']:.2f} us")

@@ -17,6 +17,7 @@ set(sources arguments blocks call channel_parameters define dlpack_framework ele
     module numpy_framework pytorch_framework reductions snake threads view)
 list(TRANSFORM sources REPLACE ".+" "src/\\0.cc")
 nanobind_add_module(vecact_python NOMINSIZE LTO NB_SUPPRESS_WARNINGS ${sources})
+set_target_properties(nanobind-static PROPERTIES UNITY_BUILD OFF)
 target_include_directories(vecact_python SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 find_package(Threads REQUIRED)
 target_link_libraries(vecact_python PRIVATE vecact::vecact Threads::Threads ${CMAKE_DL_LIBS})

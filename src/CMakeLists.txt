@@ -8,6 +8,9 @@ function(vecact_library_settings target)
     CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:-O3;-fno-fast-math;-ffp-contract=off;-fno-exceptions;-fno-tree-slp-vectorize>")
+  if(VECACT_SANITIZE)  # Optimising the instrumented kernels in full would take an hour.
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O1>")
+  endif()
   vecact_warnings(${target})
 endfunction()
 
@@ -18,7 +21,7 @@ vecact_library_settings(vecact)
 target_include_directories(vecact INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 target_compile_definitions(vecact PRIVATE VECACT_VERSION_TEXT="${PROJECT_VERSION}")
 target_link_libraries(vecact PRIVATE m)
-set_target_properties(vecact PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+set_target_properties(vecact PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 UNITY_BUILD OFF)
 
 # A project with no C++ compiler cannot honour a C++ feature, and does not need it.
 target_compile_features(vecact INTERFACE "$<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_17>")

@@ -31,7 +31,8 @@ struct CheckedLayout : vecact_layout {
     if (batch == 0 || channels == 0 || time == 0) return VECACT_OK;
 
     const bool is_last = order == VECACT_CHANNELS_LAST;
-    rows_per_item = is_last ? time : ((channels - 1) >> __builtin_ctzll(block)) + 1;
+    rows_per_item =
+        is_last ? time : ((channels - 1) >> __builtin_ctzll(static_cast<std::uint64_t>(block))) + 1;
     const bool overflows = __builtin_mul_overflow(batch, rows_per_item, &shape.rows) ||
                            __builtin_mul_overflow(is_last ? channels : time, block, &shape.cols);
     return overflows ? VECACT_ERROR_SIZE_OVERFLOW : VECACT_OK;

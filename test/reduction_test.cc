@@ -34,10 +34,10 @@ struct Placement {
 };
 
 /// One reduction of one matrix.
-class Problem {
+class Reducing {
  public:
-  Problem(const Reduction& reduction, const Variant& variant, const Type& result,
-          std::int64_t lines, std::int64_t length, const Pattern& pattern)
+  Reducing(const Reduction& reduction, const Variant& variant, const Type& result,
+           std::int64_t lines, std::int64_t length, const Pattern& pattern)
       : reduction_(reduction),
         variant_(variant),
         result_(result),
@@ -150,7 +150,7 @@ class Reductions : public BackendTest {
     });
   }
 
-  static void check_problem(const Problem& problem, const vecact_context& pinned,
+  static void check_problem(const Reducing& problem, const vecact_context& pinned,
                             const std::vector<Placement>& places) {
     const Bits plain = problem.run(pinned, {});
     ASSERT_TRUE(within_bound(problem.worst_error(plain)));
@@ -211,7 +211,7 @@ TEST_P(Reductions, ManyEqualTerms) {
 }
 
 TEST_P(Reductions, SumsOfFourMillionOnOneThreadAndTwo) {
-  const Problem problem(reduction_named("sum"), kVariants[0], kFloat, 1, 4 << 20, scattered);
+  const Reducing problem(reduction_named("sum"), kVariants[0], kFloat, 1, 4 << 20, scattered);
   ContextWithScratch pinned(context(kVariants[0]));
   const Bits alone = problem.run(*pinned.get(), {});
   EXPECT_TRUE(within_bound(problem.worst_error(alone)));

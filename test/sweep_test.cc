@@ -2,18 +2,19 @@
 #include <gflags/gflags.h>
 #include <glog/logging.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
+#include <future>
 #include <memory>
-#include <mutex>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include "backend_fixture.h"
@@ -189,29 +190,72 @@ std::vector<Op> swept_ops() {
   return ops;
 }
 
+/// On every core. A terminal shows the progress.
+std::vector<Entrant> sweep(const Op& op, const std::vector<Entrant>& blank) {
+  std::atomic<std::uint64_t> next = 0;
+  std::vector<std::future<std::vector<Entrant>>> shares(usable_cores());
+  for (auto& share : shares) {
+    share = std::async(std::launch::async, [&] { return sweep_chunks(op, blank, next); });
+  }
+  std::vector<Entrant> entrants = blank;
+  for (auto& share : shares) {
+    while (share.wait_for(std::chrono::milliseconds(500)) != std::future_status::ready) {
+      const double done = std::min(static_cast<double>(next * FLAGS_sweep_stride) * 0x1p-32, 1.0);
+      if (isatty(STDERR_FILENO) != 0)
+        std::fprintf(stderr, "%s: %.0f%%\r", op.name.c_str(), 100 * done);
+    }
+    const std::vector<Entrant> own = share.get();
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      entrants[i].worst.update(own[i].worst);
+      entrants[i].inputs += own[i].inputs;
+    }
+  }
+  return entrants;
+}
+
+Worst worst_on_scalar(const Op& op) {
+  return sweep(op, {{VECACT_BACKEND_SCALAR, kVariants[0], {}}}).front().worst;
+}
+
+TEST(PlantedFault, ACoefficientThatIsOneUlpOffIsCaught) {
+  // silu is clamped_swiglu with no limit, an up of 0, and both its coefficients 1.
+  const auto silu_with = [](double alpha) {
+    Op op = op_named("silu");
+    op.entry = [=](const Arrays& arrays, const Scalars& /*scalars*/) {
+      static const std::vector<float> kZeros(kChunk);
+      return vecact_clamped_swiglu(arrays.type, arrays.cols, alpha, HUGE_VAL, 1, arrays.in[0],
+                                   kZeros.data(), arrays.y, arrays.context);
+    };
+    return op;
+  };
+  EXPECT_TRUE(within_bound(worst_on_scalar(silu_with(1))));
+  EXPECT_FALSE(within_bound(worst_on_scalar(silu_with(1 + 0x1p-23))));
+}
+
+TEST(PlantedFault, OneNanAmongAllTheResultsIsCaught) {
+  const auto target =
+      static_cast<float>(kFloat.decode(0x3fc00000 / FLAGS_sweep_stride * FLAGS_sweep_stride));
+  Op op = op_named("sigmoid");
+  op.entry = [=](const Arrays& arrays, const Scalars& /*scalars*/) {
+    const vecact_status status = op_named("sigmoid").call(arrays);
+    for (std::int64_t i = 0; i < arrays.cols; ++i) {
+      if (static_cast<const float*>(arrays.in[0])[i] == target)
+        static_cast<float*>(arrays.y)[i] = NAN;
+    }
+    return status;
+  };
+  const Worst worst = worst_on_scalar(op);
+  EXPECT_FALSE(within_bound(worst));
+  EXPECT_EQ(worst.at[0], target);
+}
+
 class Sweep : public ::testing::TestWithParam<Op> {};
 
 TEST_P(Sweep, StaysWithinItsBound) {
   const Op& op = GetParam();
   const std::vector<Entrant> blank = find_entrants();
   ASSERT_FALSE(blank.empty()) << "--sweep_backend names no backend that can run here";
-  std::vector<Entrant> entrants = blank;
-  std::atomic<std::uint64_t> next = 0;
-  std::mutex mutex;
-  std::vector<std::thread> threads(usable_cores());
-  for (std::thread& thread : threads) {
-    thread = std::thread([&] {
-      const std::vector<Entrant> own = sweep_chunks(op, blank, next);
-      const std::lock_guard<std::mutex> lock(mutex);
-      for (std::size_t i = 0; i < own.size(); ++i) {
-        entrants[i].worst.update(own[i].worst);
-        entrants[i].inputs += own[i].inputs;
-      }
-    });
-  }
-  for (std::thread& thread : threads) thread.join();
-
-  for (const auto& [backend, variant, worst, inputs] : entrants) {
+  for (const auto& [backend, variant, worst, inputs] : sweep(op, blank)) {
     std::printf("%-7s %-12s %-12s %.4f of the bound at %.9g\n", vecact_backend_name(backend),
                 op.name.c_str(), variant.name, worst.share, worst.at[0]);
     EXPECT_TRUE(within_bound(worst)) << vecact_backend_name(backend) << " " << variant.name;

@@ -12,15 +12,15 @@
 namespace vecact::test {
 namespace {
 
-constexpr std::int64_t kHuge = std::numeric_limits<std::int64_t>::max();
+constexpr std::int64_t kTooMany = std::numeric_limits<std::int64_t>::max();
 
-enum Entry : unsigned { kAffine = 1, kWhole = 2, kStep = 4, kFlush = 8 };
+enum VocoderEntry : unsigned { kAffine = 1, kWhole = 2, kStep = 4, kFlush = 8 };
 constexpr unsigned kStreamed = kStep | kFlush;
 constexpr unsigned kAntialiased = kWhole | kStreamed;
 
 /// Valid for every entry, until a test spoils it.
-struct Request {
-  [[nodiscard]] vecact_status call(Entry entry, const vecact_context& context) const {
+struct VocoderRequest {
+  [[nodiscard]] vecact_status call(VocoderEntry entry, const vecact_context& context) const {
     switch (entry) {
       case kAffine:
         return vecact_snake_channels_affine(VECACT_F32, &layout, a, g, scale, shift, batch_stride,
@@ -54,12 +54,12 @@ struct Request {
 class VocoderArguments : public BackendTest {
  protected:
   static void expect(vecact_status status, unsigned entries,
-                     const std::function<void(Request&)>& spoil) {
+                     const std::function<void(VocoderRequest&)>& spoil) {
     const Bits before(500, canary(kFloat));
     const Buffer memory(backend(), kFloat, before);
-    Request request = {static_cast<float*>(memory.at())};
+    VocoderRequest request = {static_cast<float*>(memory.at())};
     spoil(request);
-    for (const Entry entry : {kAffine, kWhole, kStep, kFlush}) {
+    for (const VocoderEntry entry : {kAffine, kWhole, kStep, kFlush}) {
       if ((entries & entry) == 0) continue;
       EXPECT_EQ(request.call(entry, context(kVariants[0])), status) << "entry " << entry;
     }
@@ -69,8 +69,8 @@ class VocoderArguments : public BackendTest {
 
 TEST_P(VocoderArguments, TheUnspoiledRequestIsValid) {
   const Buffer memory(backend(), kFloat, Bits(500, 0));
-  for (const Entry entry : {kAffine, kWhole, kStep, kFlush}) {
-    ASSERT_OK(Request{static_cast<float*>(memory.at())}.call(entry, context(kVariants[0])));
+  for (const VocoderEntry entry : {kAffine, kWhole, kStep, kFlush}) {
+    ASSERT_OK(VocoderRequest{static_cast<float*>(memory.at())}.call(entry, context(kVariants[0])));
   }
   EXPECT_EQ(memory.read(), Bits(500, 0));
 }
@@ -78,57 +78,62 @@ TEST_P(VocoderArguments, TheUnspoiledRequestIsValid) {
 TEST_P(VocoderArguments, Layouts) {
   constexpr unsigned kAll = kAffine | kAntialiased;
   for (const std::int64_t block :
-       {std::int64_t{0}, std::int64_t{-8}, std::int64_t{3}, std::int64_t{128}, kHuge}) {
-    expect(VECACT_ERROR_BAD_LAYOUT, kAll,
-           [&](Request& r) { r.layout = Layout::channels_blocked(2, 3, 5, block).c_layout(); });
+       {std::int64_t{0}, std::int64_t{-8}, std::int64_t{3}, std::int64_t{128}, kTooMany}) {
+    expect(VECACT_ERROR_BAD_LAYOUT, kAll, [&](VocoderRequest& r) {
+      r.layout = Layout::channels_blocked(2, 3, 5, block).c_layout();
+    });
   }
-  expect(VECACT_ERROR_SIZE_OVERFLOW, kAffine,
-         [](Request& r) { r.layout = Layout::channels_blocked(1, 3, kHuge / 2, 8).c_layout(); });
+  expect(VECACT_ERROR_SIZE_OVERFLOW, kAffine, [](VocoderRequest& r) {
+    r.layout = Layout::channels_blocked(1, 3, kTooMany / 2, 8).c_layout();
+  });
   expect(VECACT_ERROR_BAD_STRIDE, kAffine,
-         [](Request& r) { r.layout.order = VECACT_CHANNELS_BLOCKED(4); });
+         [](VocoderRequest& r) { r.layout.order = VECACT_CHANNELS_BLOCKED(4); });
   expect(VECACT_ERROR_UNSUPPORTED_LAYOUT, kAntialiased,
-         [](Request& r) { r.layout = VECACT_LAYOUT_CHANNELS_BLOCKED(2, 3, 5, 4); });
-  expect(VECACT_ERROR_UNSUPPORTED_LAYOUT, kFlush, [](Request& r) { r.layout.time = 4; });
-  expect(VECACT_ERROR_NEGATIVE_SIZE, kAll, [](Request& r) { r.layout.batch = -1; });
-  expect(VECACT_ERROR_SIZE_OVERFLOW, kAll, [](Request& r) { r.layout.batch = kHuge; });
-  expect(VECACT_OK, kAll, [](Request& r) { r.layout.batch = 0, r.state = nullptr; });
-  expect(VECACT_OK, kAll & ~kFlush, [](Request& r) { r.layout.time = 0, r.x = nullptr; });
+         [](VocoderRequest& r) { r.layout = VECACT_LAYOUT_CHANNELS_BLOCKED(2, 3, 5, 4); });
+  expect(VECACT_ERROR_UNSUPPORTED_LAYOUT, kFlush, [](VocoderRequest& r) { r.layout.time = 4; });
+  expect(VECACT_ERROR_NEGATIVE_SIZE, kAll, [](VocoderRequest& r) { r.layout.batch = -1; });
+  expect(VECACT_ERROR_SIZE_OVERFLOW, kAll, [](VocoderRequest& r) { r.layout.batch = kTooMany; });
+  expect(VECACT_OK, kAll, [](VocoderRequest& r) { r.layout.batch = 0, r.state = nullptr; });
+  expect(VECACT_OK, kAll & ~kFlush, [](VocoderRequest& r) { r.layout.time = 0, r.x = nullptr; });
 }
 
 TEST_P(VocoderArguments, ScalesAndShifts) {
-  expect(VECACT_ERROR_BAD_STRIDE, kAffine, [](Request& r) { r.batch_stride = 2; });
-  expect(VECACT_ERROR_BAD_STRIDE, kAffine, [](Request& r) { r.batch_stride = -3; });
-  expect(VECACT_ERROR_SIZE_OVERFLOW, kAffine, [](Request& r) { r.batch_stride = kHuge; });
-  expect(VECACT_ERROR_OVERLAP, kAffine, [](Request& r) { r.scale = r.y + 29; });
-  expect(VECACT_ERROR_OVERLAP, kAffine, [](Request& r) { r.shift = r.y - 5; });
+  expect(VECACT_ERROR_BAD_STRIDE, kAffine, [](VocoderRequest& r) { r.batch_stride = 2; });
+  expect(VECACT_ERROR_BAD_STRIDE, kAffine, [](VocoderRequest& r) { r.batch_stride = -3; });
+  expect(VECACT_ERROR_SIZE_OVERFLOW, kAffine, [](VocoderRequest& r) { r.batch_stride = kTooMany; });
+  expect(VECACT_ERROR_OVERLAP, kAffine, [](VocoderRequest& r) { r.scale = r.y + 29; });
+  expect(VECACT_ERROR_OVERLAP, kAffine, [](VocoderRequest& r) { r.shift = r.y - 5; });
 }
 
 TEST_P(VocoderArguments, NothingWorksInPlace) {
-  expect(VECACT_ERROR_OVERLAP, kWhole | kStep, [](Request& r) { r.y = r.x; });
-  expect(VECACT_ERROR_OVERLAP, kAntialiased, [](Request& r) { r.g = r.y + 29; });
+  expect(VECACT_ERROR_OVERLAP, kWhole | kStep, [](VocoderRequest& r) { r.y = r.x; });
+  expect(VECACT_ERROR_OVERLAP, kAntialiased, [](VocoderRequest& r) { r.g = r.y + 29; });
   expect(VECACT_ERROR_OVERLAP, kWhole,
-         [](Request& r) { r.layout = VECACT_LAYOUT_CHANNELS_LAST(1, 1, 3), r.a = r.y; });
+         [](VocoderRequest& r) { r.layout = VECACT_LAYOUT_CHANNELS_LAST(1, 1, 3), r.a = r.y; });
 }
 
 TEST_P(VocoderArguments, Taps) {
   std::array<float, 13> taps = {};
   const void* misaligned = reinterpret_cast<const char*>(taps.data()) + 2;
-  expect(VECACT_ERROR_MISALIGNED_POINTER, kAntialiased, [&](Request& r) { r.down = misaligned; });
+  expect(VECACT_ERROR_MISALIGNED_POINTER, kAntialiased,
+         [&](VocoderRequest& r) { r.down = misaligned; });
   for (const float tap : {NAN, -HUGE_VALF}) {
     taps[11] = tap;
-    expect(VECACT_ERROR_BAD_PARAMETER, kAntialiased, [&](Request& r) { r.up = taps.data(); });
-    expect(VECACT_ERROR_BAD_PARAMETER, kAntialiased, [&](Request& r) { r.down = taps.data(); });
+    expect(VECACT_ERROR_BAD_PARAMETER, kAntialiased,
+           [&](VocoderRequest& r) { r.up = taps.data(); });
+    expect(VECACT_ERROR_BAD_PARAMETER, kAntialiased,
+           [&](VocoderRequest& r) { r.down = taps.data(); });
   }
 }
 
 TEST_P(VocoderArguments, States) {
-  expect(VECACT_ERROR_NULL_POINTER, kStreamed, [](Request& r) { r.state = nullptr; });
-  expect(VECACT_ERROR_STATE_TOO_SMALL, kStreamed, [](Request& r) { --r.state_bytes; });
+  expect(VECACT_ERROR_NULL_POINTER, kStreamed, [](VocoderRequest& r) { r.state = nullptr; });
+  expect(VECACT_ERROR_STATE_TOO_SMALL, kStreamed, [](VocoderRequest& r) { --r.state_bytes; });
   expect(VECACT_ERROR_MISALIGNED_POINTER, kStreamed,
-         [](Request& r) { r.state = static_cast<char*>(r.state) + 2; });
-  expect(VECACT_ERROR_OVERLAP, kStreamed, [](Request& r) { r.state = r.y + 29; });
-  expect(VECACT_ERROR_OVERLAP, kStreamed, [](Request& r) { r.state = r.g; });
-  expect(VECACT_ERROR_OVERLAP, kStep, [](Request& r) { r.state = r.x; });
+         [](VocoderRequest& r) { r.state = static_cast<char*>(r.state) + 2; });
+  expect(VECACT_ERROR_OVERLAP, kStreamed, [](VocoderRequest& r) { r.state = r.y + 29; });
+  expect(VECACT_ERROR_OVERLAP, kStreamed, [](VocoderRequest& r) { r.state = r.g; });
+  expect(VECACT_ERROR_OVERLAP, kStep, [](VocoderRequest& r) { r.state = r.x; });
 }
 
 TEST(AntialiasStateBytes, AreSharedEquallyOrRefused) {
@@ -137,7 +142,7 @@ TEST(AntialiasStateBytes, AreSharedEquallyOrRefused) {
   EXPECT_EQ(antialias_state_bytes<float>(0, 7), 0);
   EXPECT_EQ(antialias_state_bytes<float>(-1, 7), -1);
   EXPECT_EQ(antialias_state_bytes<float>(1, -7), -1);
-  EXPECT_EQ(antialias_state_bytes<double>(kHuge / 100, 7), -1);
+  EXPECT_EQ(antialias_state_bytes<double>(kTooMany / 100, 7), -1);
   EXPECT_EQ(vecact_snake_antialiased_state_bytes(4, 1, 1), -1);
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# install_packages.sh build|lint: installs the Debian or Ubuntu packages that are missing.
+# install_packages.sh build|lint|clang|neon: installs the Debian or Ubuntu packages that are missing.
 set -euo pipefail
 
 case "${1:-}" in
@@ -9,9 +9,11 @@ case "${1:-}" in
     # The benchmark's peers, and an emulator for a CPU without AVX.
     [[ $(uname -m) != x86_64 ]] || packages+=(libeigen3-dev libxsimd-dev libdnnl-dev libsleef-dev qemu-user)
     ;;
+  clang) packages=(clang-19 libomp-19-dev libclang-rt-19-dev) ;;
+  neon) packages=(g++-aarch64-linux-gnu qemu-user) ;;
   lint) packages=(clang-format-14 clang-tidy-14) ;;
   *)
-    echo "usage: $0 build|lint" >&2
+    echo "usage: $0 build|lint|clang|neon" >&2
     exit 2
     ;;
 esac

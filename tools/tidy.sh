@@ -4,17 +4,10 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 database=$1/tidy
-
-# clang does not know g++'s scheduling flags.
 mkdir -p "$database"
-sed 's/ -fsched[a-z-]*//g' "$1/compile_commands.json" >"$database/compile_commands.json"
 
-# A source that is built once per backend is checked for each of them.
-git ls-files --cached --others --exclude-standard '*.cc' |
-  while read -r source; do
-    if grep -qF "/$source\"" "$database/compile_commands.json"; then echo "$source"; fi
-  done |
-  xargs -P "$2" -n 1 clang-tidy-14 --quiet -p "$database" --extra-arg=-std=c++17 \
+python3 tools/tidy_database.py "$1/compile_commands.json" "$database/compile_commands.json" |
+  xargs -d '\n' -P "$2" -n 1 clang-tidy-14 --quiet -p "$database" --extra-arg=-std=c++17 \
     --extra-arg=-Wno-unknown-warning-option
 
 clang-tidy-14 --quiet test/package/engine.c -- -std=c99 -Iinclude

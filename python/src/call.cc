@@ -141,7 +141,7 @@ View Call::temporary(vecact_type type, const Dims& shape) {
 View Call::dense(const View& input) { return input.is_dense() ? input : copy_of(input); }
 
 View Call::copy_of(const View& input) {
-  const View result = temporary(input.type, input.shape);
+  View result = temporary(input.type, input.shape);
   copy(result, input);
   return result;
 }

@@ -50,7 +50,7 @@ class Function {
   /// still prints and pickles by its name.
   nb::object to_python(const nb::module_& parent) {
     static PyModuleDef holder = {
-        PyModuleDef_HEAD_INIT, "vecact", nullptr, sizeof(Function*), {}, {}, {}, {}, {}};
+        PyModuleDef_HEAD_INIT, "vecact", nullptr, sizeof(void*), {}, {}, {}, {}, {}};
     const nb::object self = checked(PyModule_Create(&holder));
     *static_cast<const Function**>(PyModule_GetState(self.ptr())) = this;
     return checked(PyCFunction_NewEx(&method_, self.ptr(), parent.attr("__name__").ptr()));

@@ -9,7 +9,7 @@
 namespace vecact::python {
 namespace {
 
-using nb::literals::operator""_a;
+using namespace nb::literals;
 
 /// DLManagedTensorVersioned.
 struct VersionedTensor {

@@ -7,7 +7,7 @@
 namespace vecact::python {
 namespace {
 
-using nb::literals::operator""_a;
+using namespace nb::literals;
 
 /// NumPy's PyArrayInterface.
 struct Interface {

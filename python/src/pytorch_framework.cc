@@ -9,7 +9,7 @@
 namespace vecact::python {
 namespace {
 
-using nb::literals::operator""_a;
+using namespace nb::literals;
 
 /// DLPackExchangeAPI, which reads a tensor ten times as fast as a capsule does.
 struct ExchangeApi {

@@ -8,7 +8,7 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 
 "$1" -m build --no-isolation --outdir dist "$checkout" -Ccmake.define.VECACT_CUDA=OFF \
-  -Ccmake.define.VECACT_SCALAR_ONLY=ON -Ccmake.define.VECACT_HIGHWAY_INCLUDE_DIR="$2"
+  -Ccmake.define.CMAKE_UNITY_BUILD=ON -Ccmake.define.VECACT_SCALAR_ONLY=ON -Ccmake.define.VECACT_HIGHWAY_INCLUDE_DIR="$2"
 "$1" -m venv venv
 venv/bin/pip install --quiet --disable-pip-version-check dist/*.whl
 
@@ -27,4 +27,6 @@ except ImportError as error:
 else:
     raise AssertionError("the wheel brought PyTorch")
 EOF
-diff <(nm -D --defined-only venv/lib/*/site-packages/vecact/_core*.so | awk '$2 == "T" { print $3 }') - <<<PyInit__core
+
+# Its copy of the library must not meet another in the same process.
+diff /dev/null <(nm -D --defined-only venv/lib/*/site-packages/vecact/_core*.so | grep vecact)

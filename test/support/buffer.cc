@@ -1,6 +1,8 @@
 #include "support/buffer.h"
 
 #include <glog/logging.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -42,6 +44,22 @@ Buffer::Buffer(vecact_backend backend, const Type& type, std::size_t count)
 
 Buffer::Buffer(vecact_backend backend, const Type& type, const Bits& contents)
     : Buffer(backend, type, contents.size()) {
+  write(contents);
+}
+
+Buffer::Buffer(vecact_backend backend, const Type& type, const Bits& contents, Guard guard)
+    : Buffer(backend, type, contents.size()) {
+  if (!on_device_) {
+    const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    const std::size_t bytes = count_ * element_size_;
+    const std::size_t usable = (bytes + page - 1) / page * page;
+    void* pages = mmap(nullptr, usable + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    PCHECK(pages != MAP_FAILED);
+    std::byte* first = static_cast<std::byte*>(pages) + page;
+    PCHECK(mprotect(first, usable, PROT_READ | PROT_WRITE) == 0);
+    memory_ = {guard == Guard::before ? first : first + usable - bytes,
+               [=](void* /*array*/) { munmap(pages, usable + 2 * page); }};
+  }
   write(contents);
 }
 

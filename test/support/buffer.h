@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -22,6 +23,11 @@ class Buffer {
  public:
   Buffer(vecact_backend backend, const Type& type, std::size_t count);
   Buffer(vecact_backend backend, const Type& type, const Bits& contents);
+
+  /// On the host, one end of it touches a page that faults on any access. On a GPU that is left to
+  /// compute-sanitizer.
+  enum class Guard { before, after };
+  Buffer(vecact_backend backend, const Type& type, const Bits& contents, Guard guard);
 
   /// The address of an element, for the backend.
   [[nodiscard]] void* at(std::int64_t index = 0) const {
@@ -42,7 +48,7 @@ class Buffer {
   bool on_device_;
   std::size_t element_size_;
   std::size_t count_;
-  std::unique_ptr<std::byte, void (*)(void*)> memory_;
+  std::unique_ptr<std::byte, std::function<void(void*)>> memory_;
 };
 
 /// A context with the scratch memory that its backend asks for, if any.

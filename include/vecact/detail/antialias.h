@@ -46,7 +46,7 @@ class AntialiasFilter {
   /// x(k) is sample k of the window. Its ends come first, while the sums and their roundings are
   /// small.
   template <class Window>
-  VECACT_INLINE auto upsample(const Window& x) const {
+  [[nodiscard]] VECACT_INLINE auto upsample(const Window& x) const {
     using V = decltype(x(0));
     const V first = x(0);
     SamplePair<V> sum = {first * V(up_[0].early), first * V(up_[0].late)};
@@ -61,13 +61,13 @@ class AntialiasFilter {
 
   /// Downsampling starts a sum with pair 0 of its window,
   template <class V>
-  VECACT_INLINE V start_sum(const SamplePair<V>& pair) const {
+  [[nodiscard]] VECACT_INLINE V start_sum(const SamplePair<V>& pair) const {
     return mul_add(pair.late, V(down_[0].late), pair.early * V(down_[0].early));
   }
 
   /// and adds each further pair in the order of time.
   template <class V>
-  VECACT_INLINE V add_pair(int k, const SamplePair<V>& pair, const V& sum) const {
+  [[nodiscard]] VECACT_INLINE V add_pair(int k, const SamplePair<V>& pair, const V& sum) const {
     return mul_add(pair.late, V(down_[k].late), mul_add(pair.early, V(down_[k].early), sum));
   }
 

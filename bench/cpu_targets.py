@@ -1,0 +1,89 @@
+"""The speed targets of AVX2 and AVX-512."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from statistics import geometric_mean
+
+import frameworks
+import torch_cpu
+from binding import Library
+from verdicts import Bench, Row, cost, speed_up
+
+ACTIVATIONS = ("sigmoid", "tanh", "gelu", "gelu_tanh", "silu")
+PRECISE, FAST = "vecact precise", "vecact fast"
+
+
+def _worst(*rows: Row) -> Row:
+    return min(rows, key=lambda row: row.ratio)
+
+
+def _with_their_mean(rows: list[Row], case: str, limit: float) -> Iterator[Row]:
+    yield from rows
+    mean = geometric_mean(row.ratio for row in rows)
+    yield replace(rows[0], case=case, ratio=mean, limit=limit, against="the same")
+
+
+def against_peers(bench: Bench, library: Library) -> Iterator[Row]:
+    precise = []
+    for op in ("snake", *ACTIVATIONS, "exp"):
+        (native,) = bench(op, "--rounds=21").values()
+        python = frameworks.measure(library, op)
+        if library.backend != "avx512":  # ONNX Runtime cannot be held to AVX2.
+            python = {name: each for name, each in python.items() if not name.startswith("ONNX")}
+        if op == "snake":
+            yield _worst(*(speed_up("C1", op, 2, each, PRECISE, "") for each in (native, python)))
+            continue
+        if op != "exp":
+            yield _worst(*(speed_up("C2", op, 1.2, each, FAST, "") for each in (native, python)))
+        precise.append(
+            _worst(
+                speed_up("C3", op, 1, native, PRECISE, "oneDNN"),
+                speed_up("C3", op, 1, python, PRECISE, "PyTorch"),
+            )
+        )
+    yield from _with_their_mean(precise, "geometric mean", 1.5)
+
+
+def against_pytorch(_: Bench, library: Library) -> Iterator[Row]:
+    narrow = []
+    for case in torch_cpu.cases():
+        timings = torch_cpu.measure(library, case, compiled=False)
+        if case.is_gated or "softmax" in case.op:
+            yield speed_up("C8", str(case), 2 if case.is_gated else 1.5, timings, "vecact", "")
+        elif case.op == "snake_antialiased":
+            yield speed_up("C9", str(case), 10, timings, "vecact", "")
+        else:
+            narrow.append(speed_up("C4", str(case), 1.5, timings, "vecact", ""))
+    yield from _with_their_mean(narrow, "geometric mean", 2.5)
+
+
+def sizes(bench: Bench, _: Library) -> Iterator[Row]:
+    for case, timings in bench(",".join(ACTIVATIONS), "--shape=16").items():
+        yield speed_up("C5", case, 15, timings, PRECISE, "oneDNN")
+    large = ("--shape=33554432", "--peers=false", "--rounds=5")
+    for case, timings in bench(",".join(("snake", *ACTIVATIONS)), *large).items():
+        yield cost("C6", case, 1.15, timings, "memcpy", PRECISE if "snake" in case else FAST)
+
+
+def layouts(bench: Bench, _: Library) -> Iterator[Row]:
+    shapes = bench("snake", "--shape=4x4096,1024x16,128x128:last", "--peers=false", "--rounds=41")
+    (_, long), *others = shapes.items()
+    for (case, timings), limit in zip(others, (1.5, 1.2), strict=True):
+        yield cost("C7", case, limit, timings | {"long rows": long[PRECISE]}, "long rows")
+    for case, timings in bench("snake_antialiased", "--shape=4x4096,128x128:last,bigvgan").items():
+        yield cost("C9", case, 6, timings, "plain Snake")
+
+
+def threads(bench: Bench, _: Library) -> Iterator[Row]:
+    if len(os.sched_getaffinity(0)) < 2:
+        print("C10 skipped: there is one core")
+        return
+    flags = ("--shape=262144,65536", "--peers=false", "--rounds=31")
+    one, two = (bench("gelu", *flags, f"--threads={count}") for count in (1, 2))
+    for case, limit in zip(one, (1.8, 1), strict=True):
+        timings = {PRECISE: two[case][PRECISE], "one thread": one[case][PRECISE]}
+        yield speed_up("C10", case, limit, timings, PRECISE, "")
+
+
+SUITES = (against_peers, against_pytorch, sizes, layouts, threads)
