@@ -31,9 +31,11 @@ def report(name: str, arguments: argparse.Namespace) -> None:
     torch.compiler.reset()
     model = MODELS[name]()
     dtype = getattr(torch, arguments.dtype)
-    eager = model.module.to(arguments.device, dtype).eval()
+    # Both are copies, since Python lays out a copied object differently.
+    eager, patched = (
+        copy.deepcopy(model.module.to(arguments.device, dtype).eval()) for _ in range(2)
+    )
     x = model.x.to(arguments.device, dtype if model.x.is_floating_point() else None)
-    patched = copy.deepcopy(eager)
     swaps = vecact.torch.patch(patched)
 
     modules: dict[str, Forward] = {"eager": eager, "patched": patched}

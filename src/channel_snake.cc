@@ -77,7 +77,7 @@ vecact_status vecact_snake_channels_affine(vecact_type type, const vecact_layout
                       checked.channels,
                       checked.block,
                       checked.rows_per_item};
-  args.is_past_caches = is_past_caches(shape, output, input);
+  args.streaming = streaming_for(shape, output, input);
   const ChannelForm form = checked.order == VECACT_CHANNELS_LAST ? kPerColumn
                            : checked.block == 1                  ? kPerRow
                                                                  : kPerBlock;

@@ -17,6 +17,7 @@ using detail::Input;
 using detail::Output;
 using detail::Scalars;
 using detail::Shape;
+using detail::Streaming;
 using detail::Tier;
 
 /// Snake with parameters for each channel.

@@ -11,6 +11,7 @@
 #include <type_traits>
 
 #include "call.h"
+#include "cpu/detect.h"
 #include "tasks.h"
 
 namespace vecact {
@@ -36,9 +37,10 @@ inline constexpr std::int64_t kPastCachesBytes = std::int64_t{16} << 20;
 
 /// Passing the caches saves reading the output's old contents. In place, they are read anyway.
 template <class... Inputs>
-bool is_past_caches(Shape shape, const Operand& y, const Inputs&... inputs) {
-  return shape.rows * shape.cols * y.element_size >= kPastCachesBytes &&
-         ((inputs.data != y.data) && ...);
+Streaming streaming_for(Shape shape, const Operand& y, const Inputs&... inputs) {
+  const bool is_small = shape.rows * shape.cols * y.element_size < kPastCachesBytes;
+  if (is_small || ((inputs.data == y.data) || ...)) return Streaming::none;
+  return is_intel() ? Streaming::across_pages : Streaming::page_by_page;
 }
 
 /// The arguments of a kernel, from arrays that have been checked.
@@ -51,7 +53,7 @@ Args make_args(const Call& call, Shape shape, const Scalars& scalars, const Oper
   args.in = {Input{inputs.data, inputs.stride}...};
   args.y = {const_cast<void*>(y.data), y.stride};
   args.scalars = {scalars[0], scalars[1], scalars[2]};  // A wider copy would stall on their stores.
-  args.is_past_caches = false;
+  args.streaming = Streaming::none;
   args.has_float_results = false;
   args.context = &call.context();
   return args;
@@ -75,7 +77,7 @@ vecact_status finish_map(const Call& call, Op op, Shape shape, const Scalars& sc
     shape = {1, shape.rows * shape.cols};
   }
   Args args = make_args(call, shape, scalars, y, inputs...);
-  args.is_past_caches = is_past_caches(shape, y, inputs...);
+  args.streaming = streaming_for(shape, y, inputs...);
   const std::int64_t tasks = count_tasks(call.context(), shape);
   if (tasks == 1) return call.kernel(op)(args);
   run_in_tasks(call.kernel(op), args, {y, inputs...}, tasks);

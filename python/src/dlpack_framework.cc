@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "dlpack.h"
 
@@ -38,6 +39,13 @@ nb::object package_of(nb::handle object) {
   return object.type().attr("__module__").attr("partition")(".")[0];
 }
 
+// A framework may drop an array inside a stream's callback, where a call of CUDA can deadlock. So
+// such memory waits, under the GIL, for the next allocation.
+std::vector<void*> freed_on_gpus;
+
+void free_on_gpu(void* memory) noexcept { freed_on_gpus.push_back(memory); }
+void free_on_cpu(void* memory) noexcept { host_device().free(memory); }
+
 class Generic : public Framework {
  public:
   [[nodiscard]] Array view(nb::handle object, const char* name) const override {
@@ -50,9 +58,12 @@ class Generic : public Framework {
   [[nodiscard]] Array allocate(const Array& like, vecact_type type, const Dims& shape,
                                const Order& /*order*/) const override {
     const bool on_cpu = like.device == kCpu;
-    void* memory = device_at(like.device).allocate((product(shape) + 1) * size_of(type));
-    const nb::capsule owner =
-        on_cpu ? nb::capsule(memory, free_on<kCpu>) : nb::capsule(memory, free_on<0>);
+    const std::vector<void*> garbage = std::exchange(freed_on_gpus, {});
+    void* memory = without_gil([&] {
+      for (void* each : garbage) device_at(0).free(each);
+      return device_at(like.device).allocate((product(shape) + 1) * size_of(type));
+    });
+    const nb::capsule owner(memory, on_cpu ? free_on_cpu : free_on_gpu);
     std::array<std::size_t, kMaxDims> sizes = {};
     std::copy(shape.begin(), shape.end(), sizes.begin());
     const Dims strides = dense_strides(shape, row_major(shape.size()));
@@ -101,12 +112,6 @@ class Generic : public Framework {
     array.object = nb::borrow(object);
     read_dlpack_capsule(std::move(capsule), name, array);
     return array;
-  }
-
- private:
-  template <int kDevice>
-  static void free_on(void* memory) noexcept {
-    device_at(kDevice).free(memory);
   }
 };
 

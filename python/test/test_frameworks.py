@@ -88,8 +88,10 @@ def test_pytorch_before_the_exchange_api(device):
 
 def test_pytorchs_current_stream(cuda):
     x = torch.zeros(1 << 20, device=cuda)
+    stream = torch.cuda.Stream()
     torch.cuda.synchronize()
-    with torch.cuda.stream(torch.cuda.Stream()):
+    with torch.cuda.stream(stream):
+        vecact.neg(x.add_(0)[::2])  # Loading a kernel may wait for the GPU.
         torch.cuda._sleep(100_000_000)
         y = vecact.neg(x.add_(1)[::2])
         assert not torch.cuda.current_stream().query()

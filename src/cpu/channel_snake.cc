@@ -46,8 +46,8 @@ struct Part {
         g(table.at(Table::kG) + entry, extra...),
         is_folded(table.is_folded()) {}
 
-  HWY_INLINE void map(Shape shape, bool is_past_caches) const {
-    if (is_folded) return map_rows(FoldedSnake<kTier>(), shape, is_past_caches, y, x, a, g);
+  HWY_INLINE void map(Shape shape, Streaming streaming) const {
+    if (is_folded) return map_rows(FoldedSnake<kTier>(), shape, streaming, y, x, a, g);
     map_plainly(GeneralSnake<kTier>(), shape, y, x, a, g);
   }
 
@@ -79,7 +79,7 @@ struct PerRow {
                                       .map_short_rows({height, time});
         if (done == height) continue;
         Rows(args.in[0].from<T>(row + done, 0), args.y.from<T>(row + done, 0), table, done)
-            .map({height - done, time}, args.is_past_caches);
+            .map({height - done, time}, args.streaming);
       }
     }
     return VECACT_OK;
@@ -105,10 +105,10 @@ struct PerColumn {
       x.stride *= group;
       y.stride *= group;
       const std::int64_t joined = rows / group;
-      Columns(x, y, table, 0).map({joined, group * count}, args.is_past_caches);
+      Columns(x, y, table, 0).map({joined, group * count}, args.streaming);
       if (const std::int64_t left = rows % group; left != 0) {
         Columns(x.from<T>(joined, 0), y.from<T>(joined, 0), table, 0)
-            .map({1, left * count}, args.is_past_caches);
+            .map({1, left * count}, args.streaming);
       }
     }
     return VECACT_OK;
@@ -143,7 +143,7 @@ struct PerBlock {
       table.spread(count, args.block);
       for (std::int64_t row = first; row < rows; row += args.rows_per_item) {
         Blocks(args.in[0].from<T>(row, 0), args.y.from<T>(row, 0), table, 0, args.block)
-            .map({std::min(count, rows - row), cols}, args.is_past_caches);
+            .map({std::min(count, rows - row), cols}, args.streaming);
       }
     }
     return VECACT_OK;

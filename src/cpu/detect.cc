@@ -2,6 +2,8 @@
 
 #if VECACT_HAVE_AVX2
 #include <cpuid.h>
+
+#include <atomic>
 #endif
 
 namespace vecact {
@@ -52,5 +54,20 @@ vecact_backend best_cpu_backend() { return VECACT_BACKEND_NEON; }  // Every aarc
 vecact_backend best_cpu_backend() { return VECACT_BACKEND_SCALAR; }
 
 #endif
+
+bool is_intel() {
+#if VECACT_HAVE_AVX2
+  // In a virtual machine, cpuid takes many microseconds.
+  static std::atomic<unsigned> vendor = 0;
+  if (vendor == 0) {
+    unsigned found = 0;
+    __get_cpuid_max(0, &found);
+    vendor = found;
+  }
+  return vendor == signature_INTEL_ebx;
+#else
+  return false;
+#endif
+}
 
 }  // namespace vecact

@@ -8,6 +8,8 @@ namespace vecact {
 /// The fastest backend that this CPU and its operating system can run.
 vecact_backend best_cpu_backend();
 
+bool is_intel();
+
 }  // namespace vecact
 
 #endif  // VECACT_SRC_CPU_DETECT_H_

@@ -50,17 +50,19 @@ HWY_INLINE void map_stretch(Formula formula, std::int64_t row, std::int64_t col,
 /// Columns [col, end) of a row, which are a whole number of steps. Streaming needs `col` to start a
 /// cache line.
 ///
-/// A core's prefetcher runs only a little ahead within each page, so when streaming, several pages
-/// advance together while the next several are requested. One page at a time takes 1.4 times as
-/// long. Otherwise the innermost loop does everything, so that one copy of the formula serves both.
+/// Intel's prefetcher runs only a little ahead within each page, so there several pages advance
+/// together while the next several are requested; one at a time takes 1.4 times as long. On Zen 3
+/// that order takes three times as long instead. In any other order the innermost loop does
+/// everything, so that one copy of the formula serves all.
 template <class Formula, class Sink, class... Inputs>
 HWY_INLINE void map_steps(Formula formula, std::int64_t row, std::int64_t col, std::int64_t end,
-                          bool streams, Sink y, Inputs... inputs) {
+                          Streaming streaming, Sink y, Inputs... inputs) {
   using Tile = Step<typename Sink::Lane, Sink, Inputs...>;
   constexpr std::int64_t kStep = Tile::Vector::kLanes;
   constexpr std::int64_t kPage = 4096 / sizeof(typename Sink::Element);
   constexpr std::int64_t kGroup = 4 * kPage;
-  const std::int64_t jump = streams ? kPage : kStep;
+  const bool streams = streaming != Streaming::none;
+  const std::int64_t jump = streaming == Streaming::across_pages ? kPage : kStep;
   while (col < end) {
     const std::int64_t group_end = streams ? std::min(col + kGroup, end) : end;
     for (const std::int64_t last = std::min(col + jump, group_end); col < last; col += kStep) {
@@ -87,11 +89,11 @@ HWY_NOINLINE void map_plainly(Formula formula, Shape shape, Sink y, Inputs... in
 }
 
 template <class Formula, class Sink, class... Inputs>
-HWY_INLINE void map_rows_in_steps(Formula formula, Shape shape, bool is_past_caches, Sink y,
+HWY_INLINE void map_rows_in_steps(Formula formula, Shape shape, Streaming streaming, Sink y,
                                   Inputs... inputs) {
   constexpr std::int64_t kStep = Lanes<typename Sink::Lane, kInterleave>::kLanes;
   const std::int64_t cols = shape.cols;
-  const bool streams = Sink::kCanStream && is_past_caches && cols >= kLongRow;
+  const bool streams = Sink::kCanStream && streaming != Streaming::none && cols >= kLongRow;
   for (std::int64_t row = 0; row < shape.rows; ++row) {
     // Twice through, for the head and for the tail, which then share their code.
     std::int64_t col = 0;
@@ -101,7 +103,7 @@ HWY_INLINE void map_rows_in_steps(Formula formula, Shape shape, bool is_past_cac
       if (stop == cols) break;
       const std::int64_t tail = cols - (cols - stop) % kStep;
       col = tail;
-      map_steps(formula, row, stop, tail, streams, y, inputs...);
+      map_steps(formula, row, stop, tail, streams ? streaming : Streaming::none, y, inputs...);
     }
   }
   if (streams) hwy::FlushStream();
@@ -110,12 +112,12 @@ HWY_INLINE void map_rows_in_steps(Formula formula, Shape shape, bool is_past_cac
 /// Row after row, in memory order. The operands come by reference, since copying them to the stack
 /// stalls store forwarding, which a short call feels.
 template <class Formula, class Sink, class... Inputs>
-HWY_NOINLINE void map_rows(Formula formula, Shape shape, [[maybe_unused]] bool is_past_caches,
+HWY_NOINLINE void map_rows(Formula formula, Shape shape, [[maybe_unused]] Streaming streaming,
                            const Sink& y, const Inputs&... inputs) {
   if constexpr (HWY_TARGET == HWY_SCALAR) {
     map_plainly(formula, shape, y, inputs...);
   } else {
-    map_rows_in_steps(formula, shape, is_past_caches, y, inputs...);
+    map_rows_in_steps(formula, shape, streaming, y, inputs...);
   }
 }
 
@@ -158,7 +160,7 @@ HWY_INLINE vecact_status map(Formula formula, const Args& args,
     map_stretch(formula, 0, 0, args.shape.cols, Sink(args.y), inputs...,
                 Constant<Lane>(static_cast<Lane>(args.scalars[kIndex]))...);
   } else {
-    map_rows(formula, args.shape, args.is_past_caches, Sink(args.y), Inputs(inputs)...,
+    map_rows(formula, args.shape, args.streaming, Sink(args.y), Inputs(inputs)...,
              Constant<Lane>(static_cast<Lane>(args.scalars[kIndex]))...);
   }
   return VECACT_OK;

@@ -155,13 +155,13 @@ class LongRows {
     const RowValue<Lane> maximum(summaries.maximum.data());
     const RowValue<Lane> total(sums);
     if constexpr (kIsLog) {
-      map_rows(LessBoth(), shape, false, Sink<T>(to), Source<T>(from), maximum, total);
+      map_rows(LessBoth(), shape, Streaming::none, Sink<T>(to), Source<T>(from), maximum, total);
     } else if constexpr (kKeeps) {
-      map_rows(detail::Mul<kTier>(), shape, false, Sink<T>(to), Source<T>({to.data, to.stride}),
-               total);
+      map_rows(detail::Mul<kTier>(), shape, Streaming::none, Sink<T>(to),
+               Source<T>({to.data, to.stride}), total);
     } else {
-      map_rows(ScaledExponential<kTier>(), shape, false, Sink<T>(to), Source<T>(from), maximum,
-               total);
+      map_rows(ScaledExponential<kTier>(), shape, Streaming::none, Sink<T>(to), Source<T>(from),
+               maximum, total);
     }
   }
 };

@@ -18,7 +18,7 @@ using Arch = xsimd::default_arch;
 
 #elif defined(CUTLASS_SAMPLES)
 #include <vecact/cutlass.h>
-using Tile = cute::Shape<cute::_128, cute::_128, cute::_64>;
+using TileShape = cute::Shape<cute::_128, cute::_128, cute::_64>;
 #define SAMPLE(name)                                                                         \
   void name(int m, int n, int k, cutlass::half_t* x, cutlass::half_t* w, cutlass::half_t* y, \
             float* bias, float* a, float* g, cudaStream_t stream)
@@ -64,6 +64,7 @@ extern Pool pool;
 #endif
 
 #if defined(CUDA_SAMPLES)
+// After the names above, which must not disturb it.
 #include <vecact/cuda.h>
 constexpr vecact::device::Add<> of_two;
 #endif

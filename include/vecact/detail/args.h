@@ -37,6 +37,9 @@ struct Output {
 
 using Scalars = std::array<double, 3>;
 
+/// Whether a CPU writes the output past its caches, and how it then walks through memory.
+enum class Streaming : std::uint8_t { none, page_by_page, across_pages };
+
 /// Each family of kernels says what its inputs are.
 struct Args {
   Shape shape;
@@ -44,8 +47,7 @@ struct Args {
   Output y;
   /// Already rounded to the parameter type.
   Scalars scalars;
-  /// Elementwise ops: the output would be out of a CPU's caches before anything reads it.
-  bool is_past_caches;
+  Streaming streaming;
   /// Sums of a 16-bit type: the results are float.
   bool has_float_results;
   /// Null asks a CUDA kernel to load itself and launch nothing.

@@ -56,6 +56,12 @@
 
 namespace vecact::detail {
 
+// A program's own variable called `scale` or `lookup` would otherwise stop the search for these.
+void mul_add(), mul_sub(), neg_mul_add(), at_most(), at_least(), min_number(), clamped_abs(),
+    select_less(), select_nan(), with_sign_of(), finite_or_zero(), divide(), reciprocal(),
+    shift_into_exponent(), all_less(), all_positive_normal(), exponent_near(), fraction_near(),
+    lookup(), eighth_of_binade(), above_floor(), scale(), scale_or_zero();
+
 /// The bound that a formula must meet. The 16-bit tiers compute in float lanes.
 enum class Tier { precise, fast, f16, bf16 };
 

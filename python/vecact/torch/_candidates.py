@@ -59,8 +59,9 @@ def _gated_mlps(module: nn.Module, accuracy: str) -> Iterator[nn.Module]:
     projections = {name: child for name, child in module.named_children() if name in PROJECTIONS}
     for op in _GATED_OPS:
         with torch.device("meta"):
-            candidate = GatedMLP(1, 1, f"{op}_and_mul", packed="gate_up_proj" in projections)
-        candidate.gated.options["accuracy"] = accuracy
+            candidate = GatedMLP(
+                1, 1, f"{op}_and_mul", packed="gate_up_proj" in projections, accuracy=accuracy
+            )
         for name, projection in projections.items():
             setattr(candidate, name, projection)
         yield candidate

@@ -79,7 +79,7 @@ def _choose(module: nn.Module, accuracy: str) -> tuple[nn.Module, float] | str |
 
 
 def _describe(module: nn.Module) -> str:
-    op = getattr(getattr(module, "gated", module), "op", None)
+    op = getattr(module, "op", None)
     return type(module).__name__ + (f"({op})" if op else "")
 
 

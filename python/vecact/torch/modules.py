@@ -59,7 +59,7 @@ class GatedActivation(_Listed):
         return ACTIVATIONS[self.op](x, up, **self.options)
 
 
-class GatedMLP(nn.Module):
+class GatedMLP(_Listed):
     """Llama's MLP. With packed=True it is Phi-3's, whose gate and up are one projection."""
 
     def __init__(
@@ -70,8 +70,9 @@ class GatedMLP(nn.Module):
         *,
         bias: bool = False,
         packed: bool = False,
+        accuracy: str = "precise",
     ) -> None:
-        super().__init__()
+        super().__init__("gated", op, {"accuracy": accuracy})
         self.packed = packed
         if packed:
             self.gate_up_proj = nn.Linear(hidden_size, 2 * intermediate_size, bias)
@@ -79,11 +80,10 @@ class GatedMLP(nn.Module):
             self.gate_proj = nn.Linear(hidden_size, intermediate_size, bias)
             self.up_proj = nn.Linear(hidden_size, intermediate_size, bias)
         self.down_proj = nn.Linear(intermediate_size, hidden_size, bias)
-        self.gated = GatedActivation(op)
 
     def forward(self, x: Tensor) -> Tensor:
         inputs = (self.gate_up_proj(x),) if self.packed else (self.gate_proj(x), self.up_proj(x))
-        y: Tensor = self.down_proj(self.gated(*inputs))
+        y: Tensor = self.down_proj(ACTIVATIONS[self.op](*inputs, **self.options))
         return y
 
 
