@@ -58,6 +58,10 @@ class Call {
   /// A dense stand-in for the output, which finish() copies to it.
   View stand_in_for(const View& output);
 
+  /// On a GPU, the bits of a row's reduction depend on how many rows a call has.
+  void keep_rows_together() { keeps_rows_together_ = x_.device != kCpu; }
+  [[nodiscard]] bool keeps_rows_together() const { return keeps_rows_together_; }
+
   /// Gives the context the memory that sums and maxima need.
   void add_scratch();
 
@@ -81,6 +85,7 @@ class Call {
   nb::handle out_;
   vecact_context context_;
   DeviceScope scope_;
+  bool keeps_rows_together_ = false;
   Array result_;
   std::vector<nb::object> temporaries_;
   std::vector<std::pair<View, View>> stand_ins_;  // Each after the output that it stands for.

@@ -17,6 +17,7 @@ View with_an_axis(const View& view) {
 template <auto kRows>
 nb::object softmax(const nb::handle* arguments, const Options& options) {
   Call call(arguments[0], "x", options);
+  call.keep_rows_together();
   const View x = with_an_axis(call.x());
   const Order order = with_last(x.dims(), to_axis(arguments[1], call.x().dims()));
   Views views = {x.permuted(order), with_an_axis(call.output_like_x()).permuted(order)};
@@ -75,6 +76,7 @@ void reduce_axis(Call& call, Reduction reduction, View x, int axis, View y) {
 
   const bool is_last = product(x.shape, axis + 1) == 1;
   if (is_last || !repays_a_call_each(call, product(x.shape, 0, axis), product(x.shape, axis))) {
+    if (reduction == Reduction::sum) call.keep_rows_together();
     const Order order = with_last(x.dims(), axis);
     Views views = {x.permuted(order), y.permuted(order)};
     for_each_block(call, views, {x.dims() - 2, x.dims() - 1}, [&](const Block& block) {
