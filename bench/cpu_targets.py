@@ -68,8 +68,8 @@ def sizes(bench: Bench, _: Library) -> Iterator[Row]:
 
 def layouts(bench: Bench, _: Library) -> Iterator[Row]:
     shapes = bench("snake", "--shape=4x4096,1024x16,128x128:last", "--peers=false", "--rounds=41")
-    (_, long), *others = shapes.items()
-    for (case, timings), limit in zip(others, (1.5, 1.2), strict=True):
+    long = shapes.pop("snake f32 4x4096")
+    for (case, timings), limit in zip(shapes.items(), (1.5, 1.2), strict=True):
         yield cost("C7", case, limit, timings | {"long rows": long[PRECISE]}, "long rows")
     for case, timings in bench("snake_antialiased", "--shape=4x4096,128x128:last,bigvgan").items():
         yield cost("C9", case, 6, timings, "plain Snake")

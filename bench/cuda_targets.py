@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
+import torch
 import torch_cuda
 from binding import Library
 from verdicts import Bench, Row, cost
@@ -53,7 +54,7 @@ def against_pytorch(_: Bench, library: Library) -> Iterator[Row]:
         is_softmax = case.op == "softmax"
         if case.cols == 4096 if is_softmax else case.rows * case.cols > 1e7:
             continue  # These are timed against a copy.
-        torch_cuda.torch.compiler.reset()
+        torch.compiler.reset()
         micros, errors = torch_cuda.measure(library, case, compiled=not is_softmax)
         target, limit, peer = ("G5", 1.5, "PyTorch") if is_softmax else ("G3", 1, "compiled")
         against = f"{peer}, {errors[peer]:.2g} ULP to vecact's {errors['vecact']:.2g}"
