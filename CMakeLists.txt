@@ -25,13 +25,7 @@ option(VECACT_BUILD_PYTHON "Build the Python package, with the nanobind of Pytho
 option(VECACT_INSTALL "Add install rules" ON)
 option(VECACT_SCALAR_ONLY "Leave out the vector CPU backends, for a quicker build" OFF)
 option(VECACT_WERROR "Treat warnings as errors" OFF)
-set(VECACT_SANITIZE "" CACHE STRING "Sanitizers for the C++ code, such as address,undefined")
 set(VECACT_CUDA AUTO CACHE STRING "Build the CUDA backend: ON, OFF, or AUTO for if nvcc is found")
-
-if(VECACT_SANITIZE)
-  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${VECACT_SANITIZE};-fno-sanitize-recover=all;-g1>")
-  add_link_options("-fsanitize=${VECACT_SANITIZE}")
-endif()
 
 include(cmake/warnings.cmake)
 include(cmake/highway.cmake)

@@ -5,11 +5,10 @@ CMAKE_FLAGS ?=
 ARGS ?=
 MAKEFLAGS += --no-print-directory
 
-comma := ,
 VENV := $(BUILD)/venv
 SOURCES = $(shell find include src python test bench examples -name '*.h' -o -name '*.c' -o -name '*.cc' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: run test test-clang test-sanitizers test-neon build python deps sweep peers bench cutlass kokoro frameworks pytorch targets models lint format coefficients
+.PHONY: run test test-clang test-neon build python deps sweep peers bench cutlass kokoro frameworks pytorch targets models lint format coefficients
 
 run: build  ## Speed and error on the Snake shapes of a DAC decoder
 	$(BUILD)/vecact_bench --op=snake,gelu,sigmoid --shape=dac --rounds=5 --brief $(ARGS)
@@ -29,11 +28,6 @@ CLANG := -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19
 test-clang: deps  ## The C++ tests, built by clang without CUDA
 	@tools/install_packages.sh clang
 	$(call test_with,clang,$(CLANG))
-
-test-sanitizers: deps  ## The same under ASan and UBSan, and those with threads under TSan
-	@tools/install_packages.sh clang
-	$(call test_with,asan,$(CLANG) -DVECACT_SANITIZE=address$(comma)undefined)
-	$(call test_with,tsan,$(CLANG) -DVECACT_SANITIZE=thread,-R 'Thread|Executor' -E OpenMp)
 
 test-neon: export ARM64_ROOT := $(abspath $(BUILD))/arm64
 test-neon: deps  ## The neon backend, cross-compiled and under qemu

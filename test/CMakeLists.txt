@@ -45,7 +45,7 @@ gtest_discover_tests(vecact_test NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOV
 
 # A CPU without AVX, or with no more than that, shows any instruction that leaked out of its backend.
 find_program(VECACT_QEMU qemu-x86_64)
-if(VECACT_QEMU AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT VECACT_SANITIZE)
+if(VECACT_QEMU AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   set(quick_tests "Backends.*:CppApi*:PrepareSnake*:*SpecialValues*:*Snake.AnAlpha*:Paddle*:*Antialias.AStride*:*ChannelSnake.Keeps*:*ShortLength*:*FieldFaults*")
   add_test(NAME WithoutAvx
            COMMAND "${VECACT_QEMU}" -cpu Nehalem $<TARGET_FILE:vecact_test> "--gtest_filter=${quick_tests}")
@@ -53,7 +53,7 @@ if(VECACT_QEMU AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT VECACT_SANIT
            COMMAND "${VECACT_QEMU}" -cpu SandyBridge $<TARGET_FILE:vecact_test> "--gtest_filter=${quick_tests}")
 endif()
 
-if(VECACT_INSTALL AND NOT CMAKE_CROSSCOMPILING AND NOT VECACT_SANITIZE)
+if(VECACT_INSTALL AND NOT CMAKE_CROSSCOMPILING)
   set(package "${CMAKE_CURRENT_SOURCE_DIR}/package")
   add_test(NAME Package.Installed COMMAND "${package}/installed.sh" "${PROJECT_BINARY_DIR}")
   add_test(NAME Package.Subproject

@@ -82,8 +82,13 @@ class GatedMLP(_Listed):
         self.down_proj = nn.Linear(intermediate_size, hidden_size, bias)
 
     def forward(self, x: Tensor) -> Tensor:
-        inputs = (self.gate_up_proj(x),) if self.packed else (self.gate_proj(x), self.up_proj(x))
-        y: Tensor = self.down_proj(ACTIVATIONS[self.op](*inputs, **self.options))
+        gated = ACTIVATIONS[self.op]
+        # No name holds the projections, so their memory is free again before down_proj runs.
+        if self.packed:
+            hidden = gated(self.gate_up_proj(x), **self.options)
+        else:
+            hidden = gated(self.gate_proj(x), self.up_proj(x), **self.options)
+        y: Tensor = self.down_proj(hidden)
         return y
 
 
