@@ -18,6 +18,7 @@
 #include "support/ops.h"
 
 DECLARE_bool(huge);
+DECLARE_uint64(sweep_stride);
 
 #define ASSERT_OK(call)                                                \
   do {                                                                 \

@@ -8,8 +8,6 @@
 #include "backend_fixture.h"
 #include "batch_loops.h"
 
-DECLARE_uint64(sweep_stride);
-
 namespace vecact::test {
 namespace {
 
