@@ -104,7 +104,7 @@ lint_packages := ruff==0.17.8 mypy==2.5.0 numpy
 coefficients_packages := mpmath gmpy2
 cutlass_packages := --no-deps nvidia-cutlass==4.2.0.0
 kokoro_packages := huggingface_hub numpy onnx onnxruntime
-frameworks_packages := matplotlib numpy onnx onnxruntime torch
+frameworks_packages := numpy onnx onnxruntime torch
 
 # A marker file for each set of Python packages.
 $(VENV)/%: | deps
