@@ -27,6 +27,11 @@ option(VECACT_SCALAR_ONLY "Leave out the vector CPU backends, for a quicker buil
 option(VECACT_WERROR "Treat warnings as errors" OFF)
 set(VECACT_CUDA AUTO CACHE STRING "Build the CUDA backend: ON, OFF, or AUTO for if nvcc is found")
 
+set(is_sanitized OFF)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=[^ ]*(address|undefined|thread|memory)")
+  set(is_sanitized ON)
+endif()
+
 include(cmake/warnings.cmake)
 include(cmake/highway.cmake)
 include(cmake/cuda.cmake)

@@ -8,7 +8,7 @@ MAKEFLAGS += --no-print-directory
 VENV := $(BUILD)/venv
 SOURCES = $(shell find include src python test bench examples -name '*.h' -o -name '*.c' -o -name '*.cc' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: run test test-clang test-neon build python deps sweep peers bench cutlass kokoro frameworks pytorch targets models lint format coefficients
+.PHONY: run test test-clang test-asan test-tsan test-neon build python deps sweep peers bench cutlass kokoro frameworks pytorch targets chart models lint format coefficients
 
 run: build  ## Speed and error on the Snake shapes of a DAC decoder
 	$(BUILD)/vecact_bench --op=snake,gelu,sigmoid --shape=dac --rounds=5 --brief $(ARGS)
@@ -29,6 +29,18 @@ test-clang: deps  ## The C++ tests, built by clang without CUDA
 	@tools/install_packages.sh clang
 	$(call test_with,clang,$(CLANG))
 
+sanitize = $(CLANG) -DCMAKE_CXX_FLAGS='-fsanitize=$(1) -fno-sanitize-recover=all -g1' \
+  -DCMAKE_CXX_FLAGS_RELEASE=-O1
+ASAN := address,undefined
+
+test-asan: deps  ## The same under ASan and UBSan
+	@tools/install_packages.sh clang
+	$(call test_with,asan,$(call sanitize,$(ASAN)))
+
+test-tsan: deps  ## The tests that start threads, under TSan
+	@tools/install_packages.sh clang
+	$(call test_with,tsan,$(call sanitize,thread),-R 'Thread|Executor')
+
 test-neon: export ARM64_ROOT := $(abspath $(BUILD))/arm64
 test-neon: deps  ## The neon backend, cross-compiled and under qemu
 	@tools/install_packages.sh neon
@@ -47,8 +59,11 @@ python:  ## The same, and the Python package in $(BUILD)/python
 deps:  ## Install the system packages that are missing
 	@tools/install_packages.sh build
 
-sweep: build  ## All 2^32 f32 inputs, and arrays past 2^31 elements, on every backend here
-	$(BUILD)/vecact_test --gtest_filter='*Sweep*:*Past32Bits*:*Twin/fma3*:*Twin/avx512f' --sweep_stride=1 --huge $(ARGS)
+sweep: build $(VENV)/plots  ## Every f32 and 16-bit input, and arrays past 2^31 elements; writes docs/errors.md
+	rm -f $(BUILD)/errors.jsonl
+	$(BUILD)/vecact_test --gtest_filter='*Sweep*:*Every16BitInput*:*Past32Bits*:*Twin/fma3*:*Twin/avx512f' \
+	  --sweep_stride=1 --huge --error_report=$(BUILD)/errors.jsonl $(ARGS)
+	$(VENV)/bin/python tools/errors/write.py $(BUILD)/errors.jsonl
 
 peers:  ## `build` with the peers' current releases; needs micromamba, mamba or conda
 	cmake -DPREFIX=$(abspath $(BUILD))/peer_prefix -P bench/peers/fetch.cmake
@@ -75,6 +90,9 @@ pytorch: build $(VENV)/frameworks  ## 16-bit types, gated ops and softmax agains
 targets: peers $(VENV)/frameworks  ## Every speed target of a backend, with its ratio and its verdict
 	$(VENV)/bin/python bench/targets.py --build $(BUILD) --library $(BUILD)/src/libvecact.so $(ARGS)
 
+chart: peers $(VENV)/frameworks $(VENV)/plots  ## Measure and draw the README's chart
+	$(VENV)/bin/python bench/chart.py --build $(BUILD) --library $(BUILD)/src/libvecact.so $(ARGS)
+
 models: python $(VENV)/models  ## Whole PyTorch models: eager, patched and compiled; downloads weights
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-deps bigvgan==2.4.1
 	PYTHONPATH=$(BUILD)/python $(VENV)/bin/python bench/models.py $(ARGS)
@@ -98,9 +116,10 @@ coefficients: $(VENV)/coefficients  ## Fit the polynomials again
 	clang-format-14 --style=file:.clang-format -i $(BUILD)/coefficients.h
 	mv $(BUILD)/coefficients.h include/vecact/detail/coefficients.h
 
-python_packages := build ml_dtypes nanobind==3.1.0 numpy pytest scikit-build-core torch==2.16.0 transformers==5.27.1
+python_packages := build matplotlib ml_dtypes nanobind==3.1.0 numpy pytest scikit-build-core torch==2.16.0 transformers==5.27.1
 models_packages := librosa matplotlib scipy snac==1.2.1
 lint_packages := ruff==0.17.8 mypy==2.5.0 numpy
+plots_packages := matplotlib
 coefficients_packages := mpmath gmpy2
 cutlass_packages := --no-deps nvidia-cutlass==4.2.0.0
 kokoro_packages := huggingface_hub numpy onnx onnxruntime

@@ -2,26 +2,16 @@
 
 import argparse
 import ctypes
-import os
-import statistics
-import time
-from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import numpy.typing as npt
+from timing import Call
 
 Floats = npt.NDArray[np.float32]
-Call = Callable[[], object]
 
 F32 = 0
 SNAKE_PLAIN = 0
-
-
-class Timing(NamedTuple):
-    nanoseconds: float
-    worst_ulp: float
 
 
 class Context(ctypes.Structure):
@@ -46,14 +36,6 @@ def add_library_flags(parser: argparse.ArgumentParser) -> None:
     built = Path(__file__).parent.parent / "build" / "src" / "libvecact.so"
     parser.add_argument("--library", type=Path, default=built, help="the shared library")
     parser.add_argument("--backend", default="auto", help="a backend's name")
-
-
-def limit_frameworks_to(backend: str) -> None:
-    """Holds PyTorch and its libraries to a backend's instructions. Call it before the import."""
-    if backend == "avx2":
-        os.environ.update(
-            ATEN_CPU_CAPABILITY="avx2", ONEDNN_MAX_CPU_ISA="AVX2", MKL_ENABLE_INSTRUCTIONS="AVX2"
-        )
 
 
 def address(array: Floats) -> ctypes.c_void_p:
@@ -124,19 +106,3 @@ class Library:
         return self.bind(
             "vecact_snake_channels", ctypes.pointer(layout), *arrays, self.context(fast=fast)
         )
-
-
-def time_interleaved(calls: Mapping[str, Call], rounds: int, repeats: int) -> dict[str, float]:
-    """Median seconds per call. Each round visits every call, so that noise reaches them alike."""
-    seconds: dict[str, list[float]] = {name: [] for name in calls}
-    for _ in range(rounds):
-        for name, call in calls.items():
-            # A core that has just taken up wide vectors runs them slowly for up to a millisecond.
-            warm = time.perf_counter() + 0.002
-            while time.perf_counter() < warm:
-                call()
-            start = time.perf_counter()
-            for _ in range(repeats):
-                call()
-            seconds[name].append((time.perf_counter() - start) / repeats)
-    return {name: statistics.median(values) for name, values in seconds.items()}

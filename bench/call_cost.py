@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import torch
-from binding import Call, time_interleaved
+from timing import Call, time_interleaved
 from torch.nn import functional
 
 import vecact

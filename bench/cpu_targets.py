@@ -8,7 +8,7 @@ from statistics import geometric_mean
 import frameworks
 import torch_cpu
 from binding import Library
-from verdicts import Bench, Row, cost, speed_up
+from verdicts import UNUSUAL_INPUTS, Bench, Row, Timings, cost, listed_ops, speed_up
 
 ACTIVATIONS = ("sigmoid", "tanh", "gelu", "gelu_tanh", "silu")
 PRECISE, FAST = "vecact precise", "vecact fast"
@@ -24,13 +24,19 @@ def _with_their_mean(rows: list[Row], case: str, limit: float) -> Iterator[Row]:
     yield replace(rows[0], case=case, ratio=mean, limit=limit, against="the same")
 
 
+def beside_peers(bench: Bench, library: Library, op: str) -> tuple[Timings, Timings]:
+    """A run beside the C++ peers, and one beside the frameworks."""
+    (native,) = bench(op, "--rounds=21").values()
+    python = frameworks.measure(library, op)
+    if library.backend != "avx512":  # ONNX Runtime cannot be held to AVX2.
+        python = {name: each for name, each in python.items() if not name.startswith("ONNX")}
+    return native, python
+
+
 def against_peers(bench: Bench, library: Library) -> Iterator[Row]:
     precise = []
     for op in ("snake", *ACTIVATIONS, "exp"):
-        (native,) = bench(op, "--rounds=21").values()
-        python = frameworks.measure(library, op)
-        if library.backend != "avx512":  # ONNX Runtime cannot be held to AVX2.
-            python = {name: each for name, each in python.items() if not name.startswith("ONNX")}
+        native, python = beside_peers(bench, library, op)
         if op == "snake":
             yield _worst(*(speed_up("C1", op, 2, each, PRECISE, "") for each in (native, python)))
             continue
@@ -86,4 +92,16 @@ def threads(bench: Bench, _: Library) -> Iterator[Row]:
         yield speed_up("C10", case, limit, timings, PRECISE, "")
 
 
-SUITES = (against_peers, against_pytorch, sizes, layouts, threads)
+def unusual_inputs(bench: Bench, _: Library) -> Iterator[Row]:
+    """A case that misses belongs among the manual's slow cases."""
+    flags = ("--peers=false", "--rounds=7", "--seconds=0.002")
+    for op in f"{listed_ops('UNARY|GATED')},snake,softmax".split(","):
+        (usual,) = bench(op, *flags).values()
+        for kind, deviation in UNUSUAL_INPUTS.items():
+            (found,) = bench(op, *flags, f"--deviation={deviation}").values()
+            ratios = {t: found[t].nanoseconds / usual[t].nanoseconds for t in (PRECISE, FAST)}
+            tier, ratio = max(ratios.items(), key=lambda each: each[1])
+            yield Row("", f"{op}, {kind} inputs", ratio, 1.25, False, f"{tier} on normal(0, 2)")
+
+
+SUITES = (against_peers, against_pytorch, sizes, layouts, threads, unusual_inputs)

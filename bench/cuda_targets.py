@@ -3,19 +3,14 @@
 import re
 import subprocess
 from collections.abc import Iterator
-from pathlib import Path
+from dataclasses import replace
 
 import torch
 import torch_cuda
 from binding import Library
-from verdicts import Bench, Row, cost
+from verdicts import UNUSUAL_INPUTS, Bench, Row, cost, listed_ops
 
 COPY = "device copy"
-
-
-def _listed(kind: str) -> str:
-    text = (Path(__file__).parent.parent / "include/vecact/op_list.h").read_text()
-    return ",".join(re.findall(rf"^VECACT_(?:{kind})_OP\w*\((\w+),", text, re.MULTILINE))
 
 
 def _large(
@@ -33,18 +28,22 @@ def _large(
 
 
 def elementwise(bench: Bench, _: Library) -> Iterator[Row]:
-    yield from _large(bench, "G1", 1.05, _listed("UNARY|BINARY") + ",snake,snake_affine", "14336")
+    yield from _large(
+        bench, "G1", 1.05, listed_ops("UNARY|BINARY") + ",snake,snake_affine", "14336"
+    )
     yield from _large(bench, "G1", 1.05, "snake", "768:last")
-    yield from _large(bench, "G1", 1.05, _listed("GATED"), "14336", "--packing=halves")
+    yield from _large(bench, "G1", 1.05, listed_ops("GATED"), "14336", "--packing=halves")
     awkward = "relu,gelu,mish,snake,silu_and_mul,gelu_and_mul"
     yield from _large(bench, "G2", 1.15, awkward, "3421", "--row_gap=1")
     yield from _large(bench, "G2", 1.15, awkward, "14336", "--input_offset=1")
+    for deviation in UNUSUAL_INPUTS.values():
+        yield from _large(bench, "G1", 1.05, awkward, "14336", f"--deviation={deviation}")
 
 
 def vocoders_and_reductions(bench: Bench, _: Library) -> Iterator[Row]:
     for cols in ("24064", "376", "768:last"):
         for row in _large(bench, "G4", 2, "snake_antialiased", cols):
-            yield Row("G4", row.case, row.ratio, 1.35 if " f32 " in row.case else 2, False, COPY)
+            yield replace(row, limit=1.35) if " f32 " in row.case else row
     yield from _large(bench, "G5", 1.15, "softmax", "4096")
     yield from _large(bench, "G6", 1.11, "sum,max,dot", "14336")
 

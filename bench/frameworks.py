@@ -7,8 +7,6 @@ call counts against nobody.
 import argparse
 import importlib
 import math
-import os
-import tempfile
 from collections.abc import Callable
 from functools import partial
 
@@ -16,17 +14,9 @@ import numpy as np
 import numpy.typing as npt
 import onnx
 import onnxruntime
-from binding import (
-    Call,
-    Floats,
-    Library,
-    Timing,
-    add_library_flags,
-    aligned_copy,
-    limit_frameworks_to,
-    time_interleaved,
-)
+from binding import Floats, Library, add_library_flags, aligned_copy
 from onnx_graphs import bind_graph
+from timing import Call, Timing, frameworks_held_to, time_interleaved
 
 Doubles = npt.NDArray[np.float64]
 
@@ -131,12 +121,9 @@ def main() -> None:
     parser.add_argument("--op", nargs="+", choices=REFERENCES, default=list(REFERENCES))
     arguments = parser.parse_args()
     library = Library(arguments.library, arguments.backend)
-    limit_frameworks_to(library.backend)
     print(f"backend {library.backend}; ONNX Runtime always uses this CPU's best instructions")
     print(f"{'op':10} {'contender':26} {'ns/element':>10} {'time':>7} {'worst ULP':>10}")
-    # A shared cache would hand one instruction set the code that was compiled for another.
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ.update(TORCHINDUCTOR_CACHE_DIR=cache)
+    with frameworks_held_to(library.backend):
         for op in arguments.op:
             report(library, op)
 

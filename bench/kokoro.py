@@ -12,9 +12,10 @@ from pathlib import Path
 import numpy as np
 import onnx
 import onnxruntime
-from binding import Floats, Library, add_library_flags, aligned_copy, time_interleaved
+from binding import Floats, Library, add_library_flags, aligned_copy
 from huggingface_hub import hf_hub_download
 from onnx_graphs import bind_graph
+from timing import time_interleaved
 
 REPOSITORY = "onnx-community/Kokoro-82M-v1.0-ONNX"
 

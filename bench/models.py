@@ -10,8 +10,8 @@ from collections.abc import Callable
 from functools import partial
 
 import torch
-from binding import time_interleaved
 from model_zoo import MODELS
+from timing import time_interleaved
 from torch import Tensor
 
 import vecact.torch

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import onnx
 import onnxruntime
-from binding import Call, Floats
+from binding import Floats
+from timing import Call
 
 
 def bind_graph(

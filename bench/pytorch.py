@@ -2,10 +2,9 @@
 
 import argparse
 import importlib
-import os
-import tempfile
 
-from binding import Library, add_library_flags, limit_frameworks_to
+from binding import Library, add_library_flags
+from timing import frameworks_held_to
 
 
 def main() -> None:
@@ -15,11 +14,8 @@ def main() -> None:
     parser.add_argument("--compile", action="store_true", help="also time torch.compile")
     arguments = parser.parse_args()
     library = Library(arguments.library, arguments.backend, takes_cuda=True)
-    limit_frameworks_to(library.backend)
 
-    # A shared cache would hand one instruction set the code that was compiled for another.
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ.update(TORCHINDUCTOR_CACHE_DIR=cache)
+    with frameworks_held_to(library.backend):
         suite = importlib.import_module("torch_cuda" if library.backend == "cuda" else "torch_cpu")
         torch = suite.torch
         torch.set_num_threads(1)

@@ -3,29 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
-#include <fstream>
 
-#if VECACT_HAVE_CUDA
-#include "support/check_cuda.h"
-#endif
+#include "support/processor.h"
 
 namespace vecact::bench {
 namespace {
-
-std::string processor_name([[maybe_unused]] vecact_backend backend) {
-#if VECACT_HAVE_CUDA
-  if (backend == VECACT_BACKEND_CUDA) {
-    cudaDeviceProp properties;
-    CHECK_CUDA(cudaGetDeviceProperties(&properties, 0));
-    return properties.name;
-  }
-#endif
-  std::ifstream info("/proc/cpuinfo");
-  for (std::string line; std::getline(info, line);) {
-    if (line.rfind("model name", 0) == 0) return line.substr(line.find(':') + 2);
-  }
-  return "an unnamed CPU";
-}
 
 void print_json_field(const char* name, double value) {
   // JSON has no infinity, which is the error of a wrong NaN.
@@ -36,7 +18,7 @@ void print_json_field(const char* name, double value) {
 
 Report::Report(const Options& options, vecact_backend backend) : options_(options) {
   const char* name = vecact_backend_name(backend);
-  const std::string processor = processor_name(backend);
+  const std::string processor = test::processor_name(backend);
   if (options.json) {
     std::printf(R"({"backend": "%s", "processor": "%s", "results": [)", name, processor.c_str());
     return;

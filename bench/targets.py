@@ -5,11 +5,10 @@ A missed target is no error: times depend on the machine and on its neighbours.
 
 import argparse
 import importlib
-import os
-import tempfile
 from pathlib import Path
 
-from binding import Library, add_library_flags, limit_frameworks_to
+from binding import Library, add_library_flags
+from timing import frameworks_held_to
 from verdicts import Bench
 
 
@@ -23,12 +22,9 @@ def main() -> None:
     library = Library(arguments.library, arguments.backend, takes_cuda=True)
     if library.backend not in ("avx2", "avx512", "cuda"):
         parser.error(f"the backend {library.backend} has no speed targets")
-    if not (arguments.build / "vecact_bench").is_file():
-        parser.error(f"{arguments.build} has no vecact_bench; run `make targets`, or pass --build")
-    limit_frameworks_to(library.backend)
+    bench = Bench(arguments.build, library.backend)
 
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ.update(TORCHINDUCTOR_CACHE_DIR=cache)
+    with frameworks_held_to(library.backend):
         importlib.import_module("torch").set_num_threads(1)
         targets = importlib.import_module(
             "cuda_targets" if library.backend == "cuda" else "cpu_targets"
@@ -41,7 +37,7 @@ def main() -> None:
         print(f"{'':4}{library.backend:58}{'ratio':>7}  {'target':8}{'':8}against")
         rows = []
         for name in arguments.suite or suites:
-            for row in suites[name](Bench(arguments.build, library.backend), library):
+            for row in suites[name](bench, library):
                 print(row, flush=True)
                 rows.append(row)
     missed = [row for row in rows if not row.is_met]

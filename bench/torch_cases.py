@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import torch
-from binding import Call, Layout, Library
+from binding import Layout, Library
+from timing import Call
 from torch.nn import functional
 
 Function = Callable[[torch.Tensor], torch.Tensor]

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 import torch
-from binding import Call, Library, Timing, time_interleaved
+from binding import Library
+from timing import Call, Timing, time_interleaved
 from torch_cases import BIGVGAN_SHAPES, Case, Problem
 
 GATED = ("silu", "gelu", "gelu_tanh", "relu", "sigmoid")

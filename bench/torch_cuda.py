@@ -4,7 +4,8 @@ import statistics
 from collections.abc import Iterator, Mapping
 
 import torch
-from binding import Call, Library
+from binding import Library
+from timing import Call
 from torch_cases import BIGVGAN_SHAPES, Case, Problem
 
 

@@ -1,14 +1,24 @@
 """What the scripts of the speed targets share: vecact_bench's results, and a row's verdict."""
 
 import json
+import re
 import subprocess
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from binding import Timing
+from timing import Timing
 
 Timings = dict[str, Timing]  # By contender.
+
+# Deviations of inputs: out to 20 and beyond, with subnormal squares, and subnormal themselves.
+UNUSUAL_INPUTS = {"wide": 10, "tiny": 1e-20, "subnormal": 3e-39}
+
+
+def listed_ops(kinds: str) -> str:
+    """The rows of the op list whose macro matches, such as UNARY|GATED, as --op takes them."""
+    text = (Path(__file__).parent.parent / "include/vecact/op_list.h").read_text()
+    return ",".join(re.findall(rf"^VECACT_(?:{kinds})_OP\w*\((\w+),", text, re.MULTILINE))
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,10 @@ def cost(
 class Bench:
     build: Path
     backend: str
+
+    def __post_init__(self) -> None:
+        if not (self.build / "vecact_bench").is_file():
+            raise SystemExit(f"{self.build} has no vecact_bench; run `make peers`, or pass --build")
 
     def __call__(self, ops: str, *flags: str) -> dict[str, Timings]:
         """By "op type shape"."""

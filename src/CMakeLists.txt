@@ -8,6 +8,9 @@ function(vecact_library_settings target)
     CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:-O3;-fno-fast-math;-ffp-contract=off;-fno-exceptions;-fno-tree-slp-vectorize>")
+  if(is_sanitized)  # Instrumented kernels compile many times faster this way.
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O1>")
+  endif()
   vecact_warnings(${target})
 endfunction()
 

@@ -5,6 +5,7 @@
 #include <vecact/c_api.h>
 #include <vecact/detail/arrays.h>
 
+#include <cstddef>
 #include <cstdint>
 
 #include "call.h"
@@ -18,7 +19,8 @@ struct CheckedLayout : vecact_layout {
                       const vecact_layout* given) {
     if (given == nullptr) return VECACT_ERROR_NULL_POINTER;
     vecact_layout resized;
-    given = as_current(given, sizeof(vecact_layout), resized);
+    constexpr std::size_t kFirstSize = offsetof(vecact_layout, y_stride) + sizeof(std::int64_t);
+    given = as_current(given, kFirstSize, resized);
     if (given == nullptr) return VECACT_ERROR_BAD_LAYOUT;
     static_cast<vecact_layout&>(*this) = *given;
     if (order != VECACT_CHANNELS_FIRST && order != VECACT_CHANNELS_LAST) {

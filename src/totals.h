@@ -3,42 +3,39 @@
 #ifndef VECACT_SRC_TOTALS_H_
 #define VECACT_SRC_TOTALS_H_
 
+#include <vecact/detail/host_and_device.h>
 #include <vecact/detail/lanes.h>
 
 #include <cmath>
 #include <type_traits>
 
-#if defined(__CUDACC__)
-#define VECACT_ANYWHERE __host__ __device__ __forceinline__
-#else
-#define VECACT_ANYWHERE __attribute__((always_inline))
-#endif
-
 namespace vecact {
 
 /// A sum of floats.
 struct WideSum {
-  VECACT_ANYWHERE void add(double term) { sum += term; }
-  VECACT_ANYWHERE void add(const WideSum& other) { sum += other.sum; }
-  [[nodiscard]] VECACT_ANYWHERE double value() const { return sum; }
+  VECACT_HOST_AND_DEVICE_INLINE void add(double term) { sum += term; }
+  VECACT_HOST_AND_DEVICE_INLINE void add(const WideSum& other) { sum += other.sum; }
+  [[nodiscard]] VECACT_HOST_AND_DEVICE_INLINE double value() const { return sum; }
 
   double sum = 0;
 };
 
 /// A sum of doubles, with the rounding errors of its additions (Knuth's two-sum).
 struct CompensatedSum {
-  VECACT_ANYWHERE void add(double term) {
+  VECACT_HOST_AND_DEVICE_INLINE void add(double term) {
     const double next = sum + term;
     const double taken = next - sum;
     lost += (sum - (next - taken)) + (term - taken);
     sum = next;
   }
-  VECACT_ANYWHERE void add(const CompensatedSum& other) {
+  VECACT_HOST_AND_DEVICE_INLINE void add(const CompensatedSum& other) {
     lost += other.lost;
     add(other.sum);
   }
   /// An infinity loses NaN.
-  [[nodiscard]] VECACT_ANYWHERE double value() const { return std::isnan(lost) ? sum : sum + lost; }
+  [[nodiscard]] VECACT_HOST_AND_DEVICE_INLINE double value() const {
+    return std::isnan(lost) ? sum : sum + lost;
+  }
 
   double sum = 0;
   double lost = 0;
@@ -50,11 +47,11 @@ using SumOf = std::conditional_t<std::is_same_v<Lane, float>, WideSum, Compensat
 /// A maximum that keeps NaN.
 template <class Lane>
 struct MaximumOf {
-  VECACT_ANYWHERE void add(Lane term) {
+  VECACT_HOST_AND_DEVICE_INLINE void add(Lane term) {
     largest = term > largest || std::isnan(term) ? term : largest;
   }
-  VECACT_ANYWHERE void add(const MaximumOf& other) { add(other.largest); }
-  [[nodiscard]] VECACT_ANYWHERE double value() const { return largest; }
+  VECACT_HOST_AND_DEVICE_INLINE void add(const MaximumOf& other) { add(other.largest); }
+  [[nodiscard]] VECACT_HOST_AND_DEVICE_INLINE double value() const { return largest; }
 
   Lane largest = -detail::Format<Lane>::kInfinity;
 };

@@ -2,15 +2,15 @@ include(GoogleTest)
 
 add_executable(vecact_test
   accuracy_test.cc antialias_stream_test.cc antialias_test.cc arguments_test.cc backend_fixture.cc
-  backends_test.cc channel_snake_test.cc cpp_api_test.cc cpu_test.cc field_faults_test.cc harness_test.cc
-  main.cc openmp_test.cc paddle_test.cc prepare_snake_test.cc property_test.cc reduction_test.cc
-  shapes_test.cc snake_test.cc
+  backends_test.cc channel_snake_test.cc cpp_api_test.cc cpu_test.cc error_report.cc
+  field_faults_test.cc harness_test.cc host_judge.cc main.cc openmp_test.cc paddle_test.cc
+  prepare_snake_test.cc property_test.cc reduction_test.cc shapes_test.cc snake_test.cc
   sweep_test.cc testing_test.cc vocoder_arguments_test.cc)
 target_link_libraries(vecact_test PRIVATE vecact_test_support GTest::gmock OpenMP::OpenMP_CXX)
 vecact_warnings(vecact_test)
 if(VECACT_HAVE_CUDA)
   target_sources(vecact_test PRIVATE cuda_test.cc custom_map_test.cu functor_kernels.cu
-                 functor_test.cu sweep_judge.cu testing_device_test.cu)
+                 functor_test.cu device_judge.cu testing_device_test.cu)
   add_library(vecact_fast_math_kernels OBJECT functor_kernels.cu)
   target_compile_options(vecact_fast_math_kernels PRIVATE --use_fast_math -DVECACT_UNDER_FAST_MATH)
   target_link_libraries(vecact_fast_math_kernels PRIVATE vecact_test_support)
@@ -45,7 +45,7 @@ gtest_discover_tests(vecact_test NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOV
 
 # A CPU without AVX, or with no more than that, shows any instruction that leaked out of its backend.
 find_program(VECACT_QEMU qemu-x86_64)
-if(VECACT_QEMU AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+if(VECACT_QEMU AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT is_sanitized)
   set(quick_tests "Backends.*:CppApi*:PrepareSnake*:*SpecialValues*:*Snake.AnAlpha*:Paddle*:*Antialias.AStride*:*ChannelSnake.Keeps*:*ShortLength*:*FieldFaults*")
   add_test(NAME WithoutAvx
            COMMAND "${VECACT_QEMU}" -cpu Nehalem $<TARGET_FILE:vecact_test> "--gtest_filter=${quick_tests}")
@@ -53,7 +53,7 @@ if(VECACT_QEMU AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
            COMMAND "${VECACT_QEMU}" -cpu SandyBridge $<TARGET_FILE:vecact_test> "--gtest_filter=${quick_tests}")
 endif()
 
-if(VECACT_INSTALL AND NOT CMAKE_CROSSCOMPILING)
+if(VECACT_INSTALL AND NOT CMAKE_CROSSCOMPILING AND NOT is_sanitized)
   set(package "${CMAKE_CURRENT_SOURCE_DIR}/package")
   add_test(NAME Package.Installed COMMAND "${package}/installed.sh" "${PROJECT_BINARY_DIR}")
   add_test(NAME Package.Subproject

@@ -9,6 +9,7 @@
 #include <random>
 
 #include "backend_fixture.h"
+#include "error_report.h"
 
 DEFINE_uint64(f64_samples, 20000, "The number of f64 inputs where an op curves most");
 DEFINE_uint64(mixed_samples, 20000, "The number of samples for an op of several inputs or scalars");
@@ -58,13 +59,16 @@ Bits every_16_bit_number() {
 
 class Accuracy : public BackendTest {
  protected:
-  static Bits check(const Op& op, const Variant& variant, const Inputs& inputs) {
-    Bits y = run(op, variant, inputs);
+  static Worst check(const Op& op, const Variant& variant, const Inputs& inputs) {
+    return check(op, variant, inputs, run(op, variant, inputs));
+  }
+
+  static Worst check(const Op& op, const Variant& variant, const Inputs& inputs, const Bits& y) {
     const Worst worst = worst_error(op, variant, inputs, y);
     EXPECT_TRUE(within_bound(worst)) << "scalars " << ::testing::PrintToString(op.scalars);
     VLOG(1) << vecact_backend_name(backend()) << " " << op.name << " " << variant.name << ": "
             << worst.share << " of the bound at " << worst.at[0];
-    return y;
+    return worst;
   }
 };
 
@@ -90,8 +94,11 @@ TEST_P(Accuracy, Every16BitInput) {
   const Inputs x = {every_16_bit_number()};
   for_each_kernel([&](const Op& op, const Variant& variant) {
     if (variant.type.size != 2 || op.inputs != 1) return;
-    for (const Scalars& scalars : op.usual_scalars) {
-      const Bits y = check(op.with(scalars), variant, x);
+    for (const Op& form : op.usual_forms()) {
+      const Bits y = run(form, variant, x);
+      ErrorProfile errors;
+      errors.add(check(form, variant, x, y), y.size());
+      if (op.is_unary()) errors.report(backend(), form, variant);
       if (op.traits.is_squashing) expect_never_decreasing(variant.type, y);
     }
   });
@@ -121,7 +128,7 @@ TEST_P(Accuracy, DoublesOfEveryBinade) {
   }
   for_each_kernel([&](const Op& op, const Variant& variant) {
     if (variant.type.code != VECACT_F64 || op.inputs != 1) return;
-    for (const Scalars& scalars : op.usual_scalars) check(op.with(scalars), variant, {x});
+    for (const Op& form : op.usual_forms()) check(form, variant, {x});
   });
 }
 

@@ -1,5 +1,4 @@
 // What a CPU backend owes the process around it.
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cfenv>
@@ -21,22 +20,15 @@ namespace {
 /// One page between two that fault on any access.
 class GuardedPage {
  public:
-  GuardedPage() : pages_(mmap(nullptr, 3 * size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {
-    EXPECT_EQ(mprotect(place(kFloat, 0, false), size_, PROT_READ | PROT_WRITE), 0);
-  }
-  GuardedPage(const GuardedPage&) = delete;
-  GuardedPage& operator=(const GuardedPage&) = delete;
-  ~GuardedPage() { munmap(pages_, 3 * size_); }
-
   /// An array that touches one of the guards.
   [[nodiscard]] void* place(const Type& type, std::int64_t count, bool at_end) const {
-    const std::size_t bytes = static_cast<std::size_t>(count) * type.size;
-    return static_cast<char*>(pages_) + (at_end ? 2 * size_ - bytes : size_);
+    return page_.at(at_end ? size_ - count * static_cast<std::int64_t>(type.size) : 0);
   }
 
  private:
-  std::size_t size_ = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-  void* pages_;
+  std::int64_t size_ = sysconf(_SC_PAGESIZE);
+  Buffer page_ = {VECACT_BACKEND_SCALAR, kByte, Bits(static_cast<std::size_t>(size_), 0),
+                  Buffer::Guard::before};
 };
 
 class Cpu : public BackendTest {

@@ -9,11 +9,9 @@
 namespace vecact::test {
 namespace {
 
-const Op& sigmoid() { return all_ops().front(); }
-
 double share(const Variant& variant, double x, double y) {
   const Type& type = variant.type;
-  return worst_error(sigmoid(), variant, {Bits{type.encode(x)}}, {type.encode(y)}).share;
+  return worst_error(op_named("sigmoid"), variant, {Bits{type.encode(x)}}, {type.encode(y)}).share;
 }
 
 TEST(Harness, MeasuresUlps) {
@@ -76,6 +74,17 @@ TEST(Harness, ReferencesGiveKnownValues) {
   EXPECT_NEAR(reference::Gelu::value(-6.0), -5.91953e-9, 1e-14);
   EXPECT_NEAR(reference::GeluTanh::value(1.0), 0.8411919906, 1e-10);
   EXPECT_NEAR(reference::Snake::value(M_PI / 4, 2.0, 3.0), M_PI / 4 + 3, 1e-15);
+}
+
+// A reference such as x / (1 + |x|) gives NaN there, and would approve a kernel that does too.
+TEST(Harness, ReferencesGiveALimitAtEachInfinity) {
+  for (const Op& op : all_ops()) {
+    if (!op.is_unary() && !op.is_gated()) continue;
+    for (const Type& type : {kFloat, kDouble}) {
+      EXPECT_FALSE(std::isnan(op.truth(type, {HUGE_VAL}))) << op.name;
+      EXPECT_EQ(std::isnan(op.truth(type, {-HUGE_VAL})), op.needs_positive_input()) << op.name;
+    }
+  }
 }
 
 TEST(Harness, DoubleReferencesAgreeWithMpfr) {

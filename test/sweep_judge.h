@@ -33,6 +33,8 @@ class Judge {
   virtual Verdict judge(const SweptKernel& kernel, const Bound& bound) = 0;
 };
 
+std::unique_ptr<Judge> make_host_judge();
+
 /// Compares on the GPU, so that results never cross the bus. Only a build with CUDA defines it.
 std::unique_ptr<Judge> make_device_judge(std::size_t capacity);
 

@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "backend_fixture.h"
+#include "error_report.h"
 #include "sweep_judge.h"
 
 DEFINE_uint64(sweep_stride, 509, "Take every nth f32 bit pattern; 1 takes all 2^32");
@@ -29,70 +30,11 @@ namespace {
 
 constexpr std::uint64_t kChunk = 1 << 17;
 
-class HostJudge : public Judge {
- public:
-  void load(const std::vector<float>& x, const std::vector<double>& truth) override {
-    x_ = &x;
-    truth_ = &truth;
-    for (Tier& tier : tiers_) tier.allowed.clear();
-  }
-
-  Verdict judge(const SweptKernel& kernel, const Bound& bound) override {
-    y_.assign(x_->size(), -12345);
-    kernel(static_cast<std::int64_t>(y_.size()), x_->data(), y_.data(), nullptr);
-    // Backends often agree to the bit.
-    Tier& tier = tier_for(bound);
-    if (!tier.allowed.empty() &&
-        std::memcmp(y_.data(), tier.y.data(), y_.size() * sizeof(float)) == 0) {
-      return tier.verdict;
-    }
-    if (tier.allowed.empty()) {
-      tier.allowed.resize(y_.size());
-      for (std::size_t i = 0; i < y_.size(); ++i) {
-        tier.allowed[i] = allowed_error<double>(bound, (*x_)[i], (*truth_)[i]);
-      }
-    }
-    Verdict worst;
-    for (std::size_t i = 0; i < y_.size(); ++i) {
-      const double y = y_[i];
-      const bool is_no_worse = std::fabs(y - (*truth_)[i]) < worst.share * tier.allowed[i];
-      if (is_no_worse && y >= bound.lowest && y <= bound.highest && std::isfinite((*x_)[i]))
-        continue;
-      const auto share = error_share<double>(bound, (*x_)[i], y, (*truth_)[i]);
-      if (share > worst.share) worst = {share, i};
-    }
-    tier.y.swap(y_);
-    return tier.verdict = worst;
-  }
-
- private:
-  /// What is known of the loaded inputs under one bound, and the results that were judged last.
-  struct Tier {
-    const Bound* bound = nullptr;
-    std::vector<double> allowed;
-    std::vector<float> y;
-    Verdict verdict;
-  };
-
-  Tier& tier_for(const Bound& bound) {
-    Tier& tier = tiers_[tiers_[0].bound == nullptr || tiers_[0].bound == &bound ? 0 : 1];
-    CHECK(tier.bound == nullptr || tier.bound == &bound);
-    tier.bound = &bound;
-    return tier;
-  }
-
-  const std::vector<float>* x_ = nullptr;
-  const std::vector<double>* truth_ = nullptr;
-  std::vector<float> y_;
-  std::array<Tier, 2> tiers_;
-};
-
 /// One kernel under test, and the worst that it has done so far.
 struct Entrant {
   vecact_backend backend;
   Variant variant;
-  Worst worst;
-  std::uint64_t inputs = 0;
+  ErrorProfile errors = {};
 };
 
 std::vector<Entrant> find_entrants() {
@@ -103,8 +45,8 @@ std::vector<Entrant> find_entrants() {
       std::printf("%-7s skipped\n", name);
       continue;
     }
-    entrants.push_back({backend, kVariants[0], {}});
-    entrants.push_back({backend, kVariants[1], {}});
+    entrants.push_back({backend, kVariants[0]});
+    entrants.push_back({backend, kVariants[1]});
   }
   return entrants;
 }
@@ -114,7 +56,7 @@ std::vector<Entrant> sweep_chunks(const Op& op, std::vector<Entrant> entrants,
                                   std::atomic<std::uint64_t>& next) {
   const std::uint64_t total = UINT32_MAX / FLAGS_sweep_stride + 1;
   const std::array<Bound, 2> bounds = {op.bound(kVariants[0]), op.bound(kVariants[1])};
-  HostJudge host;
+  const std::unique_ptr<Judge> host = make_host_judge();
   std::unique_ptr<Judge> device;
 #if VECACT_HAVE_CUDA
   if (entrants.back().backend == VECACT_BACKEND_CUDA) device = make_device_judge(kChunk);
@@ -129,7 +71,7 @@ std::vector<Entrant> sweep_chunks(const Op& op, std::vector<Entrant> entrants,
       std::memcpy(&x[i], &bits, sizeof(bits));
       truth[i] = static_cast<double>(op.truth(kFloat, {x[i]}));
     }
-    host.load(x, truth);
+    host->load(x, truth);
     if (device) device->load(x, truth);
     for (Entrant& entrant : entrants) {
       const auto kernel = [&](std::int64_t n, const float* from, float* to, CUstream_st* stream) {
@@ -137,11 +79,10 @@ std::vector<Entrant> sweep_chunks(const Op& op, std::vector<Entrant> entrants,
         context.stream = stream;
         CHECK_EQ(op.flat(VECACT_F32, n, from, to, &context), VECACT_OK);
       };
-      Judge& judge = entrant.backend == VECACT_BACKEND_CUDA ? *device : host;
+      Judge& judge = entrant.backend == VECACT_BACKEND_CUDA ? *device : *host;
       const Verdict verdict =
           judge.judge(kernel, bounds.at(static_cast<std::size_t>(entrant.variant.accuracy)));
-      entrant.worst.update({verdict.share, {x[verdict.index]}});
-      entrant.inputs += x.size();
+      entrant.errors.add({verdict.share, {x[verdict.index]}}, x.size());
     }
   }
   return entrants;
@@ -180,14 +121,16 @@ std::vector<Op> swept_ops() {
   std::vector<Op> ops;
   for (const Op& op : all_ops()) {
     if (!op.is_unary()) continue;
-    for (const Scalars& scalars : op.usual_scalars) {
-      ops.push_back(op.with(scalars));
-      if (op.usual_scalars.size() > 1)
-        ops.back().name += "_" + std::to_string(static_cast<int>(scalars[0]));
-    }
+    for (const Op& form : op.usual_forms()) ops.push_back(form);
   }
   ops.push_back(steep_snake("snake_steep", 0x1.947b36p+1F, 0x1.02p20F));
   return ops;
+}
+
+void show_progress(const Op& op, double done) {
+  constexpr int kWidth = 40;
+  const std::string bar(static_cast<std::size_t>(done * kWidth), '#');
+  std::fprintf(stderr, "%-12s [%-*s] %3.0f%%\r", op.name.c_str(), kWidth, bar.c_str(), 100 * done);
 }
 
 /// On every core. A terminal shows the progress.
@@ -197,24 +140,22 @@ std::vector<Entrant> sweep(const Op& op, const std::vector<Entrant>& blank) {
   for (auto& share : shares) {
     share = std::async(std::launch::async, [&] { return sweep_chunks(op, blank, next); });
   }
+  const bool has_terminal = isatty(STDERR_FILENO) != 0;
   std::vector<Entrant> entrants = blank;
   for (auto& share : shares) {
     while (share.wait_for(std::chrono::milliseconds(500)) != std::future_status::ready) {
       const double done = std::min(static_cast<double>(next * FLAGS_sweep_stride) * 0x1p-32, 1.0);
-      if (isatty(STDERR_FILENO) != 0)
-        std::fprintf(stderr, "%s: %.0f%%\r", op.name.c_str(), 100 * done);
+      if (has_terminal) show_progress(op, done);
     }
     const std::vector<Entrant> own = share.get();
-    for (std::size_t i = 0; i < own.size(); ++i) {
-      entrants[i].worst.update(own[i].worst);
-      entrants[i].inputs += own[i].inputs;
-    }
+    for (std::size_t i = 0; i < own.size(); ++i) entrants[i].errors.merge(own[i].errors);
   }
+  if (has_terminal) std::fputs("\033[K", stderr);
   return entrants;
 }
 
 Worst worst_on_scalar(const Op& op) {
-  return sweep(op, {{VECACT_BACKEND_SCALAR, kVariants[0], {}}}).front().worst;
+  return sweep(op, {{VECACT_BACKEND_SCALAR, kVariants[0]}}).front().errors.worst();
 }
 
 TEST(PlantedFault, ACoefficientThatIsOneUlpOffIsCaught) {
@@ -255,11 +196,13 @@ TEST_P(Sweep, StaysWithinItsBound) {
   const Op& op = GetParam();
   const std::vector<Entrant> blank = find_entrants();
   ASSERT_FALSE(blank.empty()) << "--sweep_backend names no backend that can run here";
-  for (const auto& [backend, variant, worst, inputs] : sweep(op, blank)) {
+  for (const auto& [backend, variant, errors] : sweep(op, blank)) {
+    const Worst worst = errors.worst();
+    errors.report(backend, op, variant);
     std::printf("%-7s %-12s %-12s %.4f of the bound at %.9g\n", vecact_backend_name(backend),
                 op.name.c_str(), variant.name, worst.share, worst.at[0]);
     EXPECT_TRUE(within_bound(worst)) << vecact_backend_name(backend) << " " << variant.name;
-    EXPECT_EQ(inputs, UINT32_MAX / FLAGS_sweep_stride + 1);
+    EXPECT_EQ(errors.inputs(), UINT32_MAX / FLAGS_sweep_stride + 1);
     if (op.bound(variant).negligible > 0) {
       EXPECT_GT(worst.share, 0) << "nothing was compared";
     }

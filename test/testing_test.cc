@@ -19,12 +19,12 @@ void check_conversions(const test::Type& type) {
   for (std::uint64_t i = 0; i < 65536; ++i) {
     const auto bits = static_cast<Word>(sizeof(Word) == 2 ? i : random());
     const double value = type.decode(bits);
-    ASSERT_EQ(test::kDouble.encode(to_double(detail::same_bits_as<T>(bits))),
+    ASSERT_EQ(test::kDouble.encode(to_double(detail::bit_cast<T>(bits))),
               test::kDouble.encode(value));
     const double middle = (value + type.decode(static_cast<Word>(bits + 1))) / 2;
     for (const double x : {value, middle, std::nextafter(middle, 0), middle * (1 + 0x1p-52),
                            value * 1.0004, test::kDouble.decode(random())}) {
-      ASSERT_EQ(detail::same_bits_as<Word>(from_double<T>(x)), type.encode(x)) << x;
+      ASSERT_EQ(detail::bit_cast<Word>(from_double<T>(x)), type.encode(x)) << x;
     }
   }
 }

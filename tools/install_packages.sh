@@ -9,7 +9,7 @@ case "${1:-}" in
     # The benchmark's peers, and an emulator for a CPU without AVX.
     [[ $(uname -m) != x86_64 ]] || packages+=(libeigen3-dev libxsimd-dev libdnnl-dev libsleef-dev qemu-user)
     ;;
-  clang) packages=(clang-19 libomp-19-dev) ;;
+  clang) packages=(clang-19 libclang-rt-19-dev libomp-19-dev) ;;
   neon) packages=(g++-aarch64-linux-gnu qemu-user) ;;
   lint) packages=(clang-format-14 clang-tidy-14) ;;
   *)

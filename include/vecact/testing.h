@@ -1,4 +1,5 @@
-// Seeded fills and comparisons, for tests of kernels. Header only, for every element type.
+// Seeded fills and comparisons, for tests of kernels, on every element type. Only printing a
+// Comparison needs the library.
 //
 // vecact::testing works on host arrays. In code that nvcc compiles, vecact::testing::device has the
 // same functions for device arrays, and they give the same values and the same verdicts.
@@ -90,8 +91,7 @@ struct Tolerance {
     if (detail::magnitude_bits(actual) >= detail::kDoubleInfinity ||
         detail::magnitude_bits(expected) >= detail::kDoubleInfinity) {
       return detail::magnitude_bits(actual) == detail::kDoubleInfinity &&
-             detail::same_bits_as<std::uint64_t>(actual) ==
-                 detail::same_bits_as<std::uint64_t>(expected);
+             detail::bit_cast<std::uint64_t>(actual) == detail::bit_cast<std::uint64_t>(expected);
     }
     return std::fabs(actual - expected) <= detail::fused(relative, std::fabs(expected), absolute);
   }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <limits>
 #include <map>
+#include <stdexcept>
 #include <string>
 #include <utility>
 #include <vector>
@@ -29,7 +30,9 @@ struct Op {
   [[nodiscard]] std::string doc() const {
     const std::string list = kOpListText;
     const std::string label = std::string(", vecact_") + name + ": ";
-    const std::size_t begin = list.find(label) + label.size();
+    const std::size_t found = list.find(label);
+    if (found == std::string::npos) throw std::logic_error("op_list.h has no comment with" + label);
+    const std::size_t begin = found + label.size();
     std::string text = list.substr(begin, list.find(" */", begin) - begin);
     for (std::size_t at = 0; (at = text.find("\n *  ")) != std::string::npos;)
       text.replace(at, 5, " ");

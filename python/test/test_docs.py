@@ -19,3 +19,29 @@ def test_the_manuals_samples_run(page):
     assert samples
     for sample in samples:
         exec(sample, dict(names))
+
+
+def test_the_manual_has_every_op():
+    rows = re.findall(r"^VECACT_\w+\((\w+),", (ROOT / "include/vecact/op_list.h").read_text(), re.M)
+    assert "gelu" in rows
+    page = (ROOT / "docs/ops.md").read_text()
+    assert [op for op in rows if not re.search(rf"`(vecact_)?{op}`", page)] == []
+
+
+def test_the_manual_has_every_status():
+    header = (ROOT / "include/vecact/types.h").read_text()
+    statuses = re.findall(r"(\w+) = VECACT_ERROR_", header)
+    assert "overlap" in statuses
+    page = (ROOT / "docs/embedding.md").read_text()
+    assert [status for status in statuses if f"`{status}`" not in page] == []
+
+
+def test_the_manuals_links_lead_somewhere():
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        for file, anchor in re.findall(r"\]\((?!https:)([\w./-]*)#?([\w-]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists(), f"{page.name} links to {file}"
+            if anchor:
+                titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+                slugs = [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+                assert anchor in slugs, f"{page.name} links to {file}#{anchor}"

@@ -11,7 +11,6 @@ namespace vecact::cuda {
 namespace {
 
 constexpr int kThreads = 128;
-constexpr int kWarp = 32;
 
 /// Each signal is a head of edge runs, inner runs, and a tail of edge runs.
 ///

@@ -9,8 +9,6 @@
 
 namespace vecact::cuda {
 
-inline constexpr int kWarp = 32;
-
 /// The least power of two that reaches `count`, up to `most`.
 inline int power_of_two_for(std::int64_t count, int most) {
   int power = 1;

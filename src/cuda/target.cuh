@@ -10,6 +10,9 @@
 namespace vecact::cuda {
 
 using namespace detail::gpu;
+using detail::bit_cast;
+
+inline constexpr int kWarp = 32;
 
 /// The f32 kernels wait for memory, not for arithmetic, so the precise one serves both tiers.
 template <class Op>

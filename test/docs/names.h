@@ -31,6 +31,7 @@ extern float *x, *y, *a, *b, *g, *bias, *gate, *up, *down, *alpha, *beta, *scale
     *variance;
 extern float *host_x, *device_x, *actual, *expected;
 extern struct CUstream_st* stream;
+void fail(const char* message);
 #endif
 
 #if defined(CPP_SAMPLES) || defined(CUDA_SAMPLES)
@@ -52,7 +53,6 @@ extern float* gamma;
 using vecact::Layout;
 extern Layout layout;
 extern vecact::Context context;
-void fail(const char* message);
 #define EXPECT_TRUE(condition) \
   if (!(condition)) std::cerr
 

@@ -13,5 +13,10 @@ export CUDAARCHS=75-virtual
 build_engine "$work/engine" "${flags[@]}"
 check_installed "$work/engine"
 
+# A static link meets the program's own Highway, glog and gflags, and must define nothing of theirs.
+nm --demangle --defined-only --extern-only "$(find "$work/moved" -name libvecact.a)" >"$work/defined"
+grep -q ' vecact_gelu$' "$work/defined"
+diff /dev/null <(grep -E '\b(hwy|google|gflags)::' "$work/defined")
+
 # The C program checks that loading the library has not turned on flush-to-zero.
 build_engine "$work/engine" "${flags[@]}" -DBUILD_SHARED_LIBS=ON

@@ -1,6 +1,6 @@
 # References, bounds and buffers, which the benchmark shares with the tests.
 add_library(vecact_test_support STATIC antialias.cc buffer.cc elements.cc expectations.cc ops.cc
-            reductions.cc)
+            processor.cc reductions.cc)
 target_include_directories(vecact_test_support PUBLIC ..)
 target_link_libraries(vecact_test_support PUBLIC vecact::vecact glog::glog gflags PkgConfig::MPFR
                       Threads::Threads)

@@ -2,15 +2,11 @@
 #ifndef VECACT_TEST_SUPPORT_BOUND_H_
 #define VECACT_TEST_SUPPORT_BOUND_H_
 
+#include <vecact/detail/host_and_device.h>
+
 #include <cmath>
 #include <cstdint>
 #include <cstring>
-
-#ifdef __CUDACC__
-#define VECACT_HOST_DEVICE __host__ __device__
-#else
-#define VECACT_HOST_DEVICE
-#endif
 
 namespace vecact::test {
 
@@ -38,7 +34,7 @@ struct Bound {
 };
 
 /// The largest power of two that does not exceed a finite magnitude; 0 for a subnormal.
-VECACT_HOST_DEVICE inline double binade(double magnitude) {
+VECACT_HOST_AND_DEVICE inline double binade(double magnitude) {
   std::uint64_t bits = 0;
   std::memcpy(&bits, &magnitude, sizeof(bits));
   bits &= std::uint64_t{0x7ff} << 52;
@@ -51,12 +47,12 @@ inline long double binade(long double magnitude) {
 }
 
 template <class Real>
-VECACT_HOST_DEVICE Real larger(Real a, Real b) {
+VECACT_HOST_AND_DEVICE Real larger(Real a, Real b) {
   return a > b ? a : b;
 }
 
 template <class Real>
-VECACT_HOST_DEVICE Real allowed_error(const Bound& bound, Real x, Real truth) {
+VECACT_HOST_AND_DEVICE Real allowed_error(const Bound& bound, Real x, Real truth) {
   const Real size = std::fabs(truth);
   return bound.ulps * larger<Real>(binade(size), bound.smallest_normal) * bound.epsilon +
          bound.absolute * larger<Real>(1, size) + bound.relative * size +
@@ -65,7 +61,7 @@ VECACT_HOST_DEVICE Real allowed_error(const Bound& bound, Real x, Real truth) {
 
 /// The error as a share of what is allowed: up to 1 passes. A wrong NaN or infinity gives infinity.
 template <class Real>
-VECACT_HOST_DEVICE Real error_share(const Bound& bound, Real x, Real result, Real truth) {
+VECACT_HOST_AND_DEVICE Real error_share(const Bound& bound, Real x, Real result, Real truth) {
   const Real wrong = HUGE_VAL;
   if (bound.takes_any_non_finite) return std::isfinite(result) ? wrong : 0;
   if (std::isnan(truth) || std::isnan(result)) {

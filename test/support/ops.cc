@@ -170,6 +170,15 @@ Op Op::with(const Scalars& others) const {
   return op;
 }
 
+std::vector<Op> Op::usual_forms() const {
+  std::vector<Op> forms;
+  for (const Scalars& usual : usual_scalars) {
+    Op& form = forms.emplace_back(with(usual));
+    if (usual_scalars.size() > 1) form.name += "_" + std::to_string(static_cast<int>(usual[0]));
+  }
+  return forms;
+}
+
 const std::vector<Op>& all_ops() {
   static const std::vector<Op> kOps = list_ops();
   return kOps;

@@ -53,6 +53,8 @@ struct Op {
   }
 
   [[nodiscard]] Op with(const Scalars& others) const;
+  /// With each of its usual scalars. If there are several, each has a name of its own: softcap_30.
+  [[nodiscard]] std::vector<Op> usual_forms() const;
   [[nodiscard]] const Type& output(const Type& input) const {
     return output_type != nullptr ? *output_type : input;
   }
@@ -91,7 +93,7 @@ struct Op {
 Bound exact_in(const Type& type);
 
 /// Every form of every row of <vecact/op_list.h>; "snake" with alpha = 1; lerp_each, the casts and
-/// isnan. The first is sigmoid.
+/// isnan.
 const std::vector<Op>& all_ops();
 
 const Op& op_named(const std::string& name);

@@ -38,10 +38,8 @@ def snake_table(lane: Format, tier: str, degree: int) -> str:
         nodes(0, 0.25),
         lane.bits,
     )
-    members = [
-        lane.constant("kInversePi", inverse_pi),
-        lane.polynomial("p", fit.coefficients),
-    ]
+    members = [lane.constant("kInversePi", inverse_pi)] if tier == "precise" else []
+    members.append(lane.polynomial("p", fit.coefficients))
     return table("SnakeTable", lane, tier, fit.worst_error, members)
 
 

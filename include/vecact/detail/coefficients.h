@@ -793,7 +793,6 @@ struct SnakeTable<double, Tier::precise> {
 // Fitted to 2^-17.8.
 template <>
 struct SnakeTable<float, Tier::fast> {
-  static constexpr float kInversePi = 0x1.45f306p-2f;
   template <class V>
   static VECACT_INLINE V p(V x) {
     return horner(x, 0x1.3bd1b6p1f, -0x1.03594p1f, 0x1.42e4c8p-1f);

@@ -4,17 +4,11 @@
 #ifndef VECACT_DETAIL_TEST_NUMBERS_H_
 #define VECACT_DETAIL_TEST_NUMBERS_H_
 
+#include <vecact/detail/host_and_device.h>
 #include <vecact/types.h>
 
 #include <cmath>
 #include <cstdint>
-#include <cstring>
-
-#if defined(__CUDACC__)
-#define VECACT_HOST_AND_DEVICE __host__ __device__
-#else
-#define VECACT_HOST_AND_DEVICE
-#endif
 
 // Under -ffast-math, clang would split a fused multiply-add.
 #if defined(__clang__) && !defined(__CUDACC__)
@@ -22,14 +16,6 @@
 #endif
 
 namespace vecact::detail {
-
-template <class To, class From>
-VECACT_HOST_AND_DEVICE To same_bits_as(const From& from) {
-  static_assert(sizeof(To) == sizeof(From));
-  To to;
-  std::memcpy(static_cast<void*>(&to), &from, sizeof(To));
-  return to;
-}
 
 VECACT_HOST_AND_DEVICE inline double fused(double a, double b, double c) {
   return std::fma(a, b, c);
@@ -40,7 +26,7 @@ inline constexpr std::uint64_t kDoubleInfinity = std::uint64_t{0x7ff} << 52;
 
 /// Orders finite numbers, then infinity, then NaNs, even under -ffast-math.
 VECACT_HOST_AND_DEVICE inline std::uint64_t magnitude_bits(double x) {
-  return same_bits_as<std::uint64_t>(x) & ~kDoubleSign;
+  return bit_cast<std::uint64_t>(x) & ~kDoubleSign;
 }
 
 /// A binary format that is narrower than double.
@@ -53,22 +39,22 @@ struct NarrowFormat {
 
   template <class T>
   static VECACT_HOST_AND_DEVICE double widen(const T& x) {
-    const std::uint64_t bits = same_bits_as<Word>(x);
+    const std::uint64_t bits = bit_cast<Word>(x);
     const std::uint64_t sign = bits >> kSignPosition << 63;
     const std::uint64_t fraction = bits % kOne;
     const auto field = static_cast<int>((bits & kInfinity) >> kFractionBits);
     if (field > 2 * kBias) {
-      return same_bits_as<double>(sign | kDoubleInfinity | fraction << (52 - kFractionBits));
+      return bit_cast<double>(sign | kDoubleInfinity | fraction << (52 - kFractionBits));
     }
     const auto significand = static_cast<double>(field == 0 ? fraction : kOne + fraction);
     const double size = std::ldexp(significand, (field == 0 ? 1 : field) - kBias - kFractionBits);
-    return same_bits_as<double>(sign | magnitude_bits(size));
+    return bit_cast<double>(sign | magnitude_bits(size));
   }
 
   /// Rounds to nearest even.
   template <class T>
   static VECACT_HOST_AND_DEVICE T narrow(double x) {
-    const std::uint64_t sign = same_bits_as<std::uint64_t>(x) >> 63 << kSignPosition;
+    const std::uint64_t sign = bit_cast<std::uint64_t>(x) >> 63 << kSignPosition;
     const std::uint64_t size = magnitude_bits(x);
     const int field = static_cast<int>(size >> 52) - 1023 + kBias;
     const int dropped = 52 - kFractionBits + (field < 1 ? 1 - field : 0);
@@ -84,7 +70,7 @@ struct NarrowFormat {
       bits = static_cast<std::uint64_t>(field < 1 ? 0 : field - 1) * kOne +
              ((significand + half) >> dropped);
     }
-    return same_bits_as<T>(static_cast<Word>(sign | bits));
+    return bit_cast<T>(static_cast<Word>(sign | bits));
   }
 };
 

@@ -5,6 +5,7 @@
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <vecact/detail/host_and_device.h>
 #include <vecact/types.h>
 #include <vecact/detail/cuda/geometry.cuh>
 #include <vecact/detail/cuda/lanes.cuh>
@@ -24,14 +25,6 @@ using Unit = std::conditional_t<
 
 template <class T>
 using Bits = Unit<sizeof(T)>;
-
-template <class To, class From>
-VECACT_INLINE To bit_cast(const From& from) {
-  static_assert(sizeof(To) == sizeof(From));
-  To to;
-  std::memcpy(static_cast<void*>(&to), &from, sizeof(To));
-  return to;
-}
 
 template <class T, class Lane>
 VECACT_INLINE Bits<T> narrow(Lane x) {
