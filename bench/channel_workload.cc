@@ -84,12 +84,12 @@ class AffineWorkload : public ChannelWorkload {
     return ChannelWorkload::bytes_moved() + shape.batch * shape.channels * each;
   }
 
-  [[nodiscard]] std::function<vecact_status()> bind(const vecact_context* context) const override {
-    return [=] {
+  [[nodiscard]] Run bind(const vecact_context* context) const override {
+    return checked([=] {
       return vecact_snake_channels_affine(
           type.code, &layout, a.data(), g.data(), is_affine_ ? scale_.data() : nullptr,
           is_affine_ ? shift_.data() : nullptr, shape.channels, x.data(), y(), context);
-    };
+    });
   }
 
   [[nodiscard]] std::vector<Stretch> expect(const test::Variant& variant) const override {
@@ -143,8 +143,8 @@ class AntialiasWorkload : public ChannelWorkload {
                                                              state_bytes_, x.data(), y(), context);
   }
 
-  [[nodiscard]] std::function<vecact_status()> bind(const vecact_context* context) const override {
-    return [=] { return call(context); };
+  [[nodiscard]] Run bind(const vecact_context* context) const override {
+    return checked([=] { return call(context); });
   }
 
   [[nodiscard]] std::vector<Stretch> expect(const test::Variant& variant) const override {

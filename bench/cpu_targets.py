@@ -1,6 +1,7 @@
 """The speed targets of AVX2 and AVX-512."""
 
 import os
+import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
 from statistics import geometric_mean
@@ -93,15 +94,34 @@ def threads(bench: Bench, _: Library) -> Iterator[Row]:
 
 
 def unusual_inputs(bench: Bench, _: Library) -> Iterator[Row]:
-    """A case that misses belongs among the manual's slow cases."""
-    flags = ("--peers=false", "--rounds=7", "--seconds=0.002")
-    for op in f"{listed_ops('UNARY|GATED')},snake,softmax".split(","):
-        (usual,) = bench(op, *flags).values()
-        for kind, deviation in UNUSUAL_INPUTS.items():
-            (found,) = bench(op, *flags, f"--deviation={deviation}").values()
-            ratios = {t: found[t].nanoseconds / usual[t].nanoseconds for t in (PRECISE, FAST)}
-            tier, ratio = max(ratios.items(), key=lambda each: each[1])
-            yield Row("", f"{op}, {kind} inputs", ratio, 1.25, False, f"{tier} on normal(0, 2)")
+    """C1 to C3 again, against the C++ peers."""
+    for kind, deviation in UNUSUAL_INPUTS.items():
+        for op in ("snake", *ACTIVATIONS, "exp"):
+            (timings,) = bench(op, f"--deviation={deviation}", "--rounds=7").values()
+            case = f"{op}, {kind} inputs"
+            if op == "snake":
+                yield speed_up("C1", case, 2, timings, PRECISE, "")
+                continue
+            if op != "exp":
+                yield speed_up("C2", case, 1.2, timings, FAST, "")
+            yield speed_up("C3", case, 1, timings, PRECISE, "oneDNN")
 
 
-SUITES = (against_peers, against_pytorch, sizes, layouts, threads, unusual_inputs)
+def slow_cases(bench: Bench, _: Library) -> Iterator[Row]:
+    """These have no target. It prints each op that unusual inputs slow by over a quarter."""
+    ops = f"{listed_ops('UNARY|GATED')},snake,softmax"
+    flags = ("--beside_usual", "--peers=false", "--rounds=9", "--seconds=0.002")
+    for kind, deviation in UNUSUAL_INPUTS.items():
+        ratios = {
+            case.split()[0]: max(
+                timings[tier].nanoseconds / timings[f"{tier}, usual"].nanoseconds
+                for tier in (PRECISE, FAST)
+            )
+            for case, timings in bench(ops, f"--deviation={deviation}", *flags).items()
+        }
+        slow = ", ".join(f"{op} {ratio:.1f}x" for op, ratio in ratios.items() if ratio > 1.25)
+        print(textwrap.fill(f"Slower on {kind} inputs: {slow or 'none'}", 100), flush=True)
+    yield from ()
+
+
+SUITES = (against_peers, against_pytorch, sizes, layouts, threads, unusual_inputs, slow_cases)

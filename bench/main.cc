@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
@@ -31,12 +32,30 @@ std::unique_ptr<Workload> make_workload(const Options& options, vecact_backend b
   return make_reduction_workload(options, backend, name, type, shape);
 }
 
-std::vector<Result> measure(const Options& options, vecact_backend backend, Workload& workload) {
-  const std::vector<Contender> contenders = workload.contenders();
+std::vector<Result> measure(const Options& options, vecact_backend backend, const std::string& op,
+                            const test::Type& type, const Shape& shape) {
+  const auto workload = make_workload(options, backend, op, type, shape);
+  std::vector<Contender> contenders = workload->contenders();
+
+  Options usual = options;
+  usual.deviation = kUsualDeviation;
+  usual.peers = false;
+  std::unique_ptr<Workload> baseline;
+  if (options.beside_usual) {
+    baseline = make_workload(usual, backend, op, type, shape);
+    for (const Contender& each : baseline->contenders()) {
+      if (each.role != Role::vecact) continue;
+      contenders.push_back({each.name + ", usual", Role::yardstick, each.variant, each.run});
+    }
+    std::stable_partition(contenders.begin(), contenders.end(),
+                          [](const Contender& each) { return each.role != Role::peer; });
+  }
+
   std::vector<Result> results;
   for (const Contender& contender : contenders) {
     results.push_back({contender.name, contender.role, 0, {}});
-    if (contender.role != Role::yardstick) results.back().error = workload.measure_error(contender);
+    if (contender.role != Role::yardstick)
+      results.back().error = workload->measure_error(contender);
   }
   const std::vector<double> seconds = time_interleaved(options, backend, contenders);
   for (std::size_t i = 0; i < results.size(); ++i) results[i].seconds = seconds[i];
@@ -55,8 +74,7 @@ Outcome run_backend(const Options& options, vecact_backend backend) {
   for (const std::string& op : options.ops) {
     for (const test::Type& type : options.types) {
       for (const Shape& shape : options.shapes) {
-        const std::vector<Result> results =
-            measure(options, backend, *make_workload(options, backend, op, type, shape));
+        const std::vector<Result> results = measure(options, backend, op, type, shape);
         for (const Result& result : results) {
           if (result.role == Role::vecact && result.error->share_of_bound > 1)
             outcome = kOutOfBound;

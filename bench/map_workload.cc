@@ -38,21 +38,22 @@ class MapWorkload : public Workload {
  private:
   [[nodiscard]] bool is_snake() const { return op_.name == "snake"; }
 
-  [[nodiscard]] std::function<vecact_status()> bind(const vecact_context* context) const override {
+  [[nodiscard]] Run bind(const vecact_context* context) const override {
     test::Arrays arrays = {type.code, shape_.rows(), shape_.cols(), {}, {}, y(), y_stride, context};
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       arrays.in.at(i) = inputs_[i].data();
       arrays.in_stride.at(i) = inputs_[i].stride();
     }
-    if (is_packed_) return [=] { return op_.packed(*options.packing, arrays, op_.scalars); };
-    if (!is_snake()) return [=] { return op_.call(arrays); };
-    if (shape_.channels == 1) return [=] { return op_.entry(arrays, {a_[0]}); };
+    if (is_packed_)
+      return checked([=] { return op_.packed(*options.packing, arrays, op_.scalars); });
+    if (!is_snake()) return checked([=] { return op_.call(arrays); });
+    if (shape_.channels == 1) return checked([=] { return op_.entry(arrays, {a_[0]}); });
 
     const vecact_layout layout = shape_.layout(arrays.in_stride[0], y_stride);
-    return [=] {
+    return checked([=] {
       return vecact_snake_channels(type.code, &layout, a_.data(), g_.data(), arrays.in[0], arrays.y,
                                    context);
-    };
+    });
   }
 
   [[nodiscard]] test::Point point_at(std::int64_t row, std::int64_t col) const {

@@ -18,7 +18,8 @@ DEFINE_string(shape, "16384",
               "Shapes, separated by commas: TIME, CHANNELSxTIME or BATCHxCHANNELSxTIME, each with "
               "':last' to store channels last or ':8c' in blocks of 8; or a model's Snake layers: "
               "dac, snac, bigvgan, kokoro");
-DEFINE_double(deviation, 2, "Inputs are normal(0, deviation)");
+DEFINE_double(deviation, vecact::bench::kUsualDeviation, "Inputs are normal(0, deviation)");
+DEFINE_bool(beside_usual, false, "Also time vecact on inputs of the default deviation");
 DEFINE_int32(offset, 0, "Start x and y this many elements after an aligned address");
 DEFINE_int32(input_offset, 0, "Start the inputs this many elements later still");
 DEFINE_int32(row_gap, 0, "Leave this many elements between rows");
@@ -162,6 +163,7 @@ Options parse_options(int argc, char** argv) {
           parse_backends(FLAGS_backend),
           shapes,
           FLAGS_deviation,
+          FLAGS_beside_usual,
           FLAGS_offset,
           FLAGS_input_offset,
           FLAGS_row_gap,

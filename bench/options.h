@@ -38,12 +38,15 @@ struct Shape {
   [[nodiscard]] std::string name() const;
 };
 
+inline constexpr double kUsualDeviation = 2;
+
 struct Options {
   std::vector<std::string> ops;
   std::vector<test::Type> types;
   std::vector<vecact_backend> backends;
   std::vector<Shape> shapes;
   double deviation;
+  bool beside_usual;
   std::int64_t offset;
   std::int64_t input_offset;
   std::int64_t row_gap;

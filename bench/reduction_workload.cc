@@ -30,7 +30,7 @@ class ReductionWorkload : public Workload {
   }
 
  private:
-  [[nodiscard]] std::function<vecact_status()> bind(const vecact_context* context) const override {
+  [[nodiscard]] Run bind(const vecact_context* context) const override {
     const test::Arrays arrays = {type.code,
                                  rows_,
                                  cols_,
@@ -39,7 +39,7 @@ class ReductionWorkload : public Workload {
                                  y(),
                                  y_stride,
                                  context};
-    return [=] { return reduction_.call(arrays, y_type.code); };
+    return checked([=] { return reduction_.call(arrays, y_type.code); });
   }
 
   /// The first, the middle and the last line.

@@ -28,7 +28,8 @@ done
 "${bench[@]}" --op=snake,snake_affine,gelu --shape=2x13x600:8c --row_gap=1 >/dev/null
 "${bench[@]}" --op=snake_antialiased,snake_antialiased_step --shape=3x1,2x505,2x700:last >/dev/null
 
-table=$("${bench[@]}" --op=gelu --backend=scalar)
+table=$("${bench[@]}" --op=gelu --backend=scalar --deviation=10 --beside_usual)
+grep -q 'vecact precise, usual' <<<"$table"
 grep -q 'backend scalar' <<<"$table"
 grep -q 'vecact fast' <<<"$table"
 

@@ -46,13 +46,13 @@ Workload::Workload(const Options& given_options, vecact_backend given_backend,
       y_stride(cols + options.row_gap),
       y_(backend, y_type, static_cast<std::size_t>(options.offset + rows * y_stride)) {}
 
-Contender Workload::own_kernel(const test::Variant& variant) const {
+Contender Workload::own_kernel(const test::Variant& variant) {
   const std::string tier = variant.accuracy == VECACT_FAST ? " fast" : " precise";
-  const auto context =
-      std::make_shared<test::ContextWithScratch>(test::make_context(backend, variant.accuracy));
-  if (options.threads > 1) context->get()->executor = openmp_executor(options.threads);
+  vecact_context* context =
+      contexts_.emplace_back(test::make_context(backend, variant.accuracy)).get();
+  if (options.threads > 1) context->executor = openmp_executor(options.threads);
   return {type.code == VECACT_F32 ? "vecact" + tier : "vecact", Role::vecact, variant,
-          [context, call = bind(context->get())] { CHECK_EQ(call(), VECACT_OK); }};
+          bind(context)};
 }
 
 // It has arrays of its own, since an op with several inputs has none of this size.

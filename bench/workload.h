@@ -2,7 +2,10 @@
 #ifndef VECACT_BENCH_WORKLOAD_H_
 #define VECACT_BENCH_WORKLOAD_H_
 
+#include <glog/logging.h>
+
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <string>
@@ -17,12 +20,20 @@ namespace vecact::bench {
 /// A yardstick, such as a copy, computes something else and has no error.
 enum class Role { vecact, yardstick, peer };
 
+using Run = std::function<void()>;
+
+/// Unlike a function around a function, this adds no call that a peer is spared.
+template <class Call>
+Run checked(Call call) {
+  return [call] { CHECK_EQ(call(), VECACT_OK); };
+}
+
 struct Contender {
   std::string name;
   Role role;
   /// The tier whose bound it is held to; a peer is held to the precise one.
   test::Variant variant;
-  std::function<void()> run;
+  Run run;
 };
 
 struct Error {
@@ -87,8 +98,7 @@ class Workload {
            const test::Type& output_type, std::int64_t rows, std::int64_t cols);
 
   /// A call of vecact's kernel, with as little else in it as can be.
-  [[nodiscard]] virtual std::function<vecact_status()> bind(
-      const vecact_context* context) const = 0;
+  [[nodiscard]] virtual Run bind(const vecact_context* context) const = 0;
   [[nodiscard]] virtual std::vector<Stretch> expect(const test::Variant& variant) const = 0;
   [[nodiscard]] virtual std::int64_t bytes_moved() const = 0;
   [[nodiscard]] virtual bool has_fast_tier() const { return true; }
@@ -104,10 +114,11 @@ class Workload {
   const std::int64_t y_stride;
 
  private:
-  [[nodiscard]] Contender own_kernel(const test::Variant& variant) const;
+  [[nodiscard]] Contender own_kernel(const test::Variant& variant);
   [[nodiscard]] Contender copy(const test::Variant& variant) const;
 
   test::Buffer y_;
+  std::deque<test::ContextWithScratch> contexts_;
 };
 
 std::unique_ptr<Workload> make_map_workload(const Options& options, vecact_backend backend,

@@ -60,9 +60,18 @@ if(VECACT_SCALAR_ONLY)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
   vecact_add_cpu_backend(avx2 HWY_AVX2)
   vecact_add_cpu_backend(avx512 HWY_AVX3)
-  # Ordering instructions before registers are assigned avoids spills: 10% on precise gelu.
-  target_compile_options(vecact_avx512 PRIVATE
-    "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
+    # Ordering instructions before registers are assigned avoids spills: 10% on precise gelu. With
+    # AVX2's 16 registers, it costs most kernels as much as it gains them.
+    set(schedule -fschedule-insns -fsched-pressure)
+    target_compile_options(vecact_avx512 PRIVATE ${schedule})
+    set_property(SOURCE cpu/antialias.cc PROPERTY COMPILE_OPTIONS
+                 "$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,vecact_avx2>:${schedule}>")
+    # g++ would copy a struct of registers in halves and clear one with `rep stos`, and the next load
+    # would wait for either: 60% on elu. These flags allow no further instruction set.
+    target_compile_options(vecact_avx2 PRIVATE
+                           -mmove-max=256 -mstore-max=256 -fno-tree-loop-distribute-patterns)
+  endif()
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   vecact_add_cpu_backend(neon HWY_NEON_WITHOUT_AES)
 endif()

@@ -3,6 +3,7 @@
 #define VECACT_SRC_BACKENDS_H_
 
 #include <vecact/c_api.h>
+#include <vecact/detail/arrays.h>
 
 #include <array>
 #include <atomic>
@@ -22,7 +23,8 @@ extern std::array<std::atomic<const KernelTable*>, kBackendCount> usable_kernels
 /// The slow half of select_kernels: probes the machine and fills usable_kernels[backend].
 [[gnu::cold]] vecact_status probe_backend(vecact_backend backend);
 
-inline vecact_status select_kernels(const vecact_context& context, const KernelTable*& kernels) {
+/// Gives null for a backend that has not been found to run yet.
+inline vecact_status look_up_kernels(const vecact_context& context, const KernelTable*& kernels) {
   if (static_cast<std::uint32_t>(context.accuracy) > VECACT_FAST ||
       context.flags > VECACT_SKIP_POINTER_CHECK || context.executor.threads < 0) {
     return VECACT_ERROR_BAD_CONTEXT;
@@ -30,9 +32,14 @@ inline vecact_status select_kernels(const vecact_context& context, const KernelT
   const auto index = static_cast<std::uint32_t>(context.backend);
   if (index >= kBackendCount) return VECACT_ERROR_UNKNOWN_BACKEND;
   kernels = usable_kernels[index].load(std::memory_order_relaxed);
+  return VECACT_OK;
+}
+
+inline vecact_status select_kernels(const vecact_context& context, const KernelTable*& kernels) {
+  VECACT_RETURN_IF_ERROR(look_up_kernels(context, kernels));
   if (kernels != nullptr) return VECACT_OK;
   const vecact_status status = probe_backend(context.backend);
-  kernels = usable_kernels[index].load(std::memory_order_relaxed);
+  look_up_kernels(context, kernels);
   return status;
 }
 

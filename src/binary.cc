@@ -38,6 +38,7 @@ using vecact::Input;
 
 // clang-format off
 #define VECACT_BINARY_OP(name, Formula, scalars)                                                   \
+  [[gnu::flatten]]                                                                                 \
   vecact_status vecact_##name(vecact_type type, int64_t n, VECACT_C_SCALARS(scalars)               \
                               const void* a, const void* b, void* y,                               \
                               const vecact_context* context) {                                     \

@@ -33,10 +33,17 @@ class Call {
     context_ = context == nullptr ? &kDefaultContext : as_current(context, kFirstSize, resized_);
     if (context_ == nullptr) return VECACT_ERROR_BAD_CONTEXT;
     VECACT_RETURN_IF_ERROR(select_kernels(*context_, kernels_));
-    if (!is_type(type)) return VECACT_ERROR_UNSUPPORTED_TYPE;
-    variant_ = type == VECACT_F32 && context_->accuracy == VECACT_FAST ? kF32Fast
-                                                                       : static_cast<Variant>(type);
+    VECACT_RETURN_IF_ERROR(select_variant(type));
     return check_shape(shape);
+  }
+
+  /// `begin` in the usual case, which calls no function: this release's context, and a CPU backend
+  /// that has run before. False leaves the answer to `begin`.
+  bool begin_quickly(const vecact_context* context, vecact_type type) {
+    context_ = context == nullptr ? &kDefaultContext : context;
+    return context_->struct_size == sizeof(vecact_context) &&
+           look_up_kernels(*context_, kernels_) == VECACT_OK && kernels_ != nullptr &&
+           !is_on_gpu() && select_variant(type) == VECACT_OK;
   }
 
   /// Checks an output and its inputs, none of them empty.
@@ -63,6 +70,13 @@ class Call {
   [[nodiscard]] bool is_on_gpu() const { return context_->backend == VECACT_BACKEND_CUDA; }
 
  private:
+  vecact_status select_variant(vecact_type type) {
+    if (!is_type(type)) return VECACT_ERROR_UNSUPPORTED_TYPE;
+    variant_ = type == VECACT_F32 && context_->accuracy == VECACT_FAST ? kF32Fast
+                                                                       : static_cast<Variant>(type);
+    return VECACT_OK;
+  }
+
   template <class... Pointers>
   [[nodiscard]] vecact_status check_reach([[maybe_unused]] Pointers... pointers) const {
 #if VECACT_HAVE_CUDA

@@ -124,13 +124,26 @@ vecact_status run_map(Op op, const vecact_context* context, vecact_type type, Sh
                     Operand{inputs.data, inputs.stride, size}...);
 }
 
-/// A copy of run_map with the row logic folded away: on short arrays the checks are the cost.
 template <class Op, class... Pointers>
-[[gnu::flatten, gnu::noinline]] vecact_status run_flat(Op op, const vecact_context* context,
-                                                       vecact_type type, std::int64_t n,
-                                                       const CheckedScalars& scalars, void* y,
-                                                       Pointers... inputs) {
+[[gnu::noinline]] vecact_status run_as_one_row(Op op, const vecact_context* context,
+                                               vecact_type type, std::int64_t n,
+                                               CheckedScalars scalars, void* y,
+                                               Pointers... inputs) {
   return run_map(op, context, type, {1, n}, scalars, {y, 0}, Input{inputs, 0}...);
+}
+
+/// On short arrays the checks are the cost. For those, a [[gnu::flatten]] caller gets a copy of
+/// them from which rows, threads, streaming and CUDA have folded away.
+template <class Op, class... Pointers>
+vecact_status run_flat(Op op, const vecact_context* context, vecact_type type, std::int64_t n,
+                       const CheckedScalars& scalars, void* y, Pointers... inputs) {
+  Call call;
+  if (n <= 0 || n >= kTaskElements || !scalars.are_accepted || !call.begin_quickly(context, type)) {
+    return run_as_one_row(op, context, type, n, scalars, y, inputs...);
+  }
+  const std::int64_t size = size_of(type);
+  return finish_map(call, op, {1, n}, scalars.values, Operand{y, 0, size},
+                    Operand{inputs, 0, size}...);
 }
 
 }  // namespace vecact

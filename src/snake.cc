@@ -44,8 +44,8 @@ CheckedScalars from_alpha(vecact_type type, double alpha) {
 
 using vecact::Input;
 
-vecact_status vecact_snake(vecact_type type, int64_t n, double alpha, const void* x, void* y,
-                           const vecact_context* context) {
+[[gnu::flatten]] vecact_status vecact_snake(vecact_type type, int64_t n, double alpha,
+                                            const void* x, void* y, const vecact_context* context) {
   return vecact::run_flat(vecact::kUniform, context, type, n, vecact::from_alpha(type, alpha), y,
                           x);
 }

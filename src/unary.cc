@@ -10,6 +10,7 @@ using vecact::Input;
 
 // clang-format off
 #define VECACT_UNARY_OP_WITH(name, Formula, scalars)                                               \
+  [[gnu::flatten]]                                                                                 \
   vecact_status vecact_##name(vecact_type type, int64_t n, VECACT_C_SCALARS(scalars)               \
                               const void* x, void* y, const vecact_context* context) {             \
     return vecact::run_flat(vecact::k##Formula, context, type, n,                                  \

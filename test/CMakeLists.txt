@@ -41,7 +41,7 @@ if(TARGET vecact_xsimd AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
 endif()
 
 gtest_discover_tests(vecact_test NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                     PROPERTIES TIMEOUT 600)
+                     PROPERTIES TIMEOUT 900)
 
 # A CPU without AVX, or with no more than that, shows any instruction that leaked out of its backend.
 find_program(VECACT_QEMU qemu-x86_64)

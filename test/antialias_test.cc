@@ -69,6 +69,19 @@ TEST_P(Antialias, EveryLayoutGivesTheSameBits) {
   });
 }
 
+// Where AVX2's buffer of pairs fills, in f64 and in f32, and where a piece ends.
+TEST_P(Antialias, ARowEndsAnywhereAroundTheEndOfABlock) {
+  for_each_variant([](const Variant& variant) {
+    const Layer layer = usual_layer(variant, 2, kLopsided);
+    for (const std::int64_t block : {256, 512, 1024, 16384}) {
+      for (std::int64_t time = block - 40; time <= block + 40; time += block == 16384 ? 5 : 1) {
+        const Tensor x = normal_tensor(variant.type, 1, 2, time);
+        check_bits(layer, x, layer.whole(x), {Placement::kLast}, {Placement::kLast});
+      }
+    }
+  });
+}
+
 TEST_P(Antialias, AStrideOfZeroRepeatsARow) {
   for_each_variant([](const Variant& variant) {
     const Layer layer = usual_layer(variant, 4);

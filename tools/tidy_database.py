@@ -9,7 +9,7 @@ from pathlib import Path
 SKIPPED = re.compile(
     r"nanobind-static|_samples\.dir|_peer_\w+_avx2\.dir|vecact_(sse4_2|fma3_avx2)_loops"
 )
-GCC_ONLY = re.compile(r" -f(sched[a-z-]*|no-fat-lto-objects|lto\S*)")
+GCC_ONLY = re.compile(r" -(fsched|fno-fat-lto|flto|fno-tree-loop|mmove-max|mstore-max)\S*")
 
 
 def main() -> None:

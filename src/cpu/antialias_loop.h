@@ -3,10 +3,11 @@
 //
 // It is a delay line. The sample at position p completes pair p - 2, and that pair completes the
 // output at position p - 5. A step takes kCount registers of samples, and hands the next step its
-// last samples and the five sums that are still open.
+// last samples and the five sums that are still open. AVX2 leaves a row's sums to a PairBuffer.
 #ifndef VECACT_SRC_CPU_ANTIALIAS_LOOP_H_
 #define VECACT_SRC_CPU_ANTIALIAS_LOOP_H_
 
+#include "cpu/pair_buffer.h"
 #include "cpu/signals.h"
 
 #include <algorithm>
@@ -56,22 +57,28 @@ class AntialiasLoop {
     Samples x;
     for (std::int64_t i = 0; i < kKept; ++i)
       x.all[i] = signals.load(position - (kKept - i) * kTimes);
-    Lanes<P, kFilterReach> open(0);
+    [[maybe_unused]] Lanes<P, kFilterReach> open(0);
+    [[maybe_unused]] Buffer buffer;
+    if constexpr (kBuffersPairs) buffer.start(position - lag, first_output, end - lag);
     for (; position < end; position += kStep) {
       const bool is_inner = position >= inner_begin && position <= inner_end;
       SamplePair<V> pair = activate(upsample(filter, signals, position, is_inner, x), a, g);
       for (std::size_t i = 0; i < kKept; ++i) x.all[i] = x.all[kCount + i];
       if (HWY_UNLIKELY(!is_inner)) ends.extend(position, pair);
 
-      V sum = filter.start_sum(pair);
-      for (int k = 1; k <= kFilterReach; ++k)
-        sum = filter.add_pair(k, pair, delay_once(sum, open.part[k - 1]));
-
-      if (HWY_LIKELY(is_inner)) {
-        signals.store_inner(sum, position - lag);
+      if constexpr (kBuffersPairs) {
+        buffer.add(pair, position - lag, filter, given);
       } else {
-        for (std::size_t k = 0; k < kCount; ++k)
-          signals.store(sum.part[k], position - lag + time_of(k), first_output, end - lag);
+        V sum = filter.start_sum(pair);
+        for (int k = 1; k <= kFilterReach; ++k)
+          sum = filter.add_pair(k, pair, delay_once(sum, open.part[k - 1]));
+
+        if (HWY_LIKELY(is_inner)) {
+          signals.store_inner(sum, position - lag);
+        } else {
+          for (std::size_t k = 0; k < kCount; ++k)
+            signals.store(sum.part[k], position - lag + time_of(k), first_output, end - lag);
+        }
       }
     }
   }
@@ -83,6 +90,10 @@ class AntialiasLoop {
   static constexpr std::int64_t kStep = kCount * kTimes;
   /// The registers that hold kFilterReach times.
   static constexpr std::int64_t kKept = (kFilterReach + kTimes - 1) / kTimes;
+
+  static constexpr bool kBuffersPairs = HWY_TARGET == HWY_AVX2 && kTimes > 1 && kCount > 1;
+
+  using Buffer = std::conditional_t<kBuffersPairs, PairBuffer<Signals, kCount>, std::nullptr_t>;
 
   static constexpr std::int64_t time_of(std::size_t part) {
     return static_cast<std::int64_t>(part) * kTimes;

@@ -1,9 +1,9 @@
 // The first include of every CPU kernel file. The build compiles each such file once per backend,
 // and sets VECACT_TARGET to that backend's namespace and HWY_BASELINE_TARGETS to Highway's target.
 //
-// There are no -m flags. Only code between HWY_BEFORE_NAMESPACE and HWY_AFTER_NAMESPACE uses the
-// target's instructions, so a shared inline function such as std::min never does. Standard headers
-// must therefore be included outside those marks.
+// No flag enables an instruction set. Only code between HWY_BEFORE_NAMESPACE and
+// HWY_AFTER_NAMESPACE uses the target's instructions, so a shared inline function such as std::min
+// never does. Standard headers must therefore be included outside those marks.
 #ifndef VECACT_SRC_CPU_TARGET_H_
 #define VECACT_SRC_CPU_TARGET_H_
 
