@@ -36,6 +36,7 @@ class HostJudge : public Judge {
     Verdict worst;
     for (std::size_t i = 0; i < y_.size(); ++i) {
       const double y = y_[i];
+      if (y == (*truth_)[i]) continue;
       const bool is_no_worse = std::fabs(y - (*truth_)[i]) < worst.share * tier.allowed[i];
       if (is_no_worse && y >= bound.lowest && y <= bound.highest && std::isfinite((*x_)[i]))
         continue;

@@ -65,12 +65,11 @@ std::vector<Entrant> sweep_chunks(const Op& op, std::vector<Entrant> entrants,
   std::vector<double> truth;
   for (std::uint64_t first = 0; (first = next.fetch_add(kChunk)) < total;) {
     x.resize(std::min(kChunk, total - first));
-    truth.resize(x.size());
     for (std::size_t i = 0; i < x.size(); ++i) {
       const auto bits = static_cast<std::uint32_t>((first + i) * FLAGS_sweep_stride);
       std::memcpy(&x[i], &bits, sizeof(bits));
-      truth[i] = static_cast<double>(op.truth(kFloat, {x[i]}));
     }
+    op.f32_truths(x, truth);
     host->load(x, truth);
     if (device) device->load(x, truth);
     for (Entrant& entrant : entrants) {

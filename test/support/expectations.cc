@@ -23,6 +23,26 @@ double biased(const Type& type, const Point& point) {
   return as_parameter(type, point[0] + point[1]);
 }
 
+/// `x` and `given` are as the op's reference takes them.
+template <class Real>
+Real true_value(const Op& op, const Type& type, const Point& x, const Scalars& given) {
+  const Promise promise = op.traits.promise;
+  const auto rounded = [&](double value) {
+    const Type& to = op.output(type);
+    return to.code == VECACT_F32 ? as_parameter(to, value) : to.round(value);
+  };
+  if (op.traits.vanishes && x[0] == -HUGE_VAL) return 0;
+  if (promise == Promise::affine) {
+    if (type.code == VECACT_F64) return std::fma(given[0], x[0], given[1]);
+    return rounded(std::fmaf(static_cast<float>(given[0]), static_cast<float>(x[0]),
+                             static_cast<float>(given[1])));
+  }
+  // A sum or a product in double rounds to a narrower type as the exact one does.
+  const bool is_limit = std::isinf(x[0]) && !op.is_gated() && promise != Promise::lerp;
+  if (promise == Promise::exact || is_limit) return rounded(op.in_double(x, given));
+  return type.code == VECACT_F64 ? static_cast<Real>(op.in_mpfr(x, given)) : op.in_double(x, given);
+}
+
 Expectation expect_gated(const Op& op, const Variant& variant, const Point& point) {
   const Type& type = variant.type;
   const long double activation = op.truth(type, point);
@@ -105,22 +125,15 @@ Bound Op::bound(const Variant& variant) const {
 }
 
 long double Op::truth(const Type& type, const Point& point) const {
-  const Point x = is_biased ? Point{biased(type, point)} : point;
-  const Scalars given = as_parameters(type, scalars);
-  const auto rounded = [&](double value) {
-    const Type& to = output(type);
-    return to.code == VECACT_F32 ? as_parameter(to, value) : to.round(value);
-  };
-  if (traits.vanishes && x[0] == -HUGE_VAL) return 0;
-  if (traits.promise == Promise::affine) {
-    if (type.code == VECACT_F64) return std::fma(given[0], x[0], given[1]);
-    return rounded(std::fmaf(static_cast<float>(given[0]), static_cast<float>(x[0]),
-                             static_cast<float>(given[1])));
-  }
-  // A sum or a product in double rounds to a narrower type as the exact one does.
-  const bool is_limit = std::isinf(x[0]) && !is_gated() && traits.promise != Promise::lerp;
-  if (traits.promise == Promise::exact || is_limit) return rounded(in_double(x, given));
-  return type.code == VECACT_F64 ? in_mpfr(x, given) : in_double(x, given);
+  return true_value<long double>(*this, type, is_biased ? Point{biased(type, point)} : point,
+                                 as_parameters(type, scalars));
+}
+
+void Op::f32_truths(const std::vector<float>& x, std::vector<double>& truths) const {
+  const Scalars given = as_parameters(kFloat, scalars);
+  truths.resize(x.size());
+  for (std::size_t i = 0; i < x.size(); ++i)
+    truths[i] = true_value<double>(*this, kFloat, {x[i]}, given);
 }
 
 Expectation Op::expect(const Variant& variant, const Point& point) const {

@@ -68,6 +68,8 @@ struct Op {
   /// The parts of `expect`, for the f32 sweep. With a gated op they describe its activation.
   [[nodiscard]] Bound bound(const Variant& variant) const;
   [[nodiscard]] long double truth(const Type& type, const Point& point) const;
+  /// `truth` of a unary op at each x, with less work for each.
+  void f32_truths(const std::vector<float>& x, std::vector<double>& truths) const;
 
   std::string name;
   std::size_t inputs = 1;
