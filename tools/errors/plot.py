@@ -20,7 +20,7 @@ def draw(ops: Results, path: Path) -> None:
     panels = figure.subplots(3, 4, sharex=True, sharey=True)
     for panel, op in zip(panels.flat, OPS, strict=True):
         for variant, colour in zip(VARIANTS[:2], COLOURS, strict=True):
-            points = sorted(p for p in ops[op][variant].profile if abs(p[0]) <= FAR)
+            points = [(x, share) for x, share in ops[op][variant].profile if abs(x) <= FAR]
             # The axis is linear near zero, where a hundred binades would share a pixel.
             shown = [p for p in points if abs(p[0]) >= NEAR_ZERO]
             shown.append((0, max((p[1] for p in points if abs(p[0]) < NEAR_ZERO), default=0)))
