@@ -8,6 +8,7 @@ from pathlib import Path
 import cpu_targets
 import matplotlib
 from binding import Library, add_library_flags
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from timing import Timing, frameworks_held_to
@@ -53,7 +54,7 @@ def draw_panel(panel: Axes, op: str, timings: Timings) -> None:
 
 def draw(measured: dict[str, Timings], path: Path) -> None:
     figure = Figure(figsize=(10, 5.4), layout="constrained")
-    legend = {}
+    legend: dict[str, Artist] = {}
     for panel, op in zip(figure.subplots(2, 3, sharex=True, sharey=True).flat, OPS, strict=True):
         draw_panel(panel, op, measured[op])
         handles, labels = panel.get_legend_handles_labels()

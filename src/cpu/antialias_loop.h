@@ -57,7 +57,7 @@ class AntialiasLoop {
     Samples x;
     for (std::int64_t i = 0; i < kKept; ++i)
       x.all[i] = signals.load(position - (kKept - i) * kTimes);
-    [[maybe_unused]] Lanes<P, kFilterReach> open(0);
+    Lanes<P, kFilterReach> open(0);
     [[maybe_unused]] Buffer buffer;
     if constexpr (kBuffersPairs) buffer.start(position - lag, first_output, end - lag);
     for (; position < end; position += kStep) {
@@ -68,17 +68,17 @@ class AntialiasLoop {
 
       if constexpr (kBuffersPairs) {
         buffer.add(pair, position - lag, filter, given);
-      } else {
-        V sum = filter.start_sum(pair);
-        for (int k = 1; k <= kFilterReach; ++k)
-          sum = filter.add_pair(k, pair, delay_once(sum, open.part[k - 1]));
+        continue;
+      }
+      V sum = filter.start_sum(pair);
+      for (int k = 1; k <= kFilterReach; ++k)
+        sum = filter.add_pair(k, pair, delay_once(sum, open.part[k - 1]));
 
-        if (HWY_LIKELY(is_inner)) {
-          signals.store_inner(sum, position - lag);
-        } else {
-          for (std::size_t k = 0; k < kCount; ++k)
-            signals.store(sum.part[k], position - lag + time_of(k), first_output, end - lag);
-        }
+      if (HWY_LIKELY(is_inner)) {
+        signals.store_inner(sum, position - lag);
+      } else {
+        for (std::size_t k = 0; k < kCount; ++k)
+          signals.store(sum.part[k], position - lag + time_of(k), first_output, end - lag);
       }
     }
   }
@@ -92,7 +92,6 @@ class AntialiasLoop {
   static constexpr std::int64_t kKept = (kFilterReach + kTimes - 1) / kTimes;
 
   static constexpr bool kBuffersPairs = HWY_TARGET == HWY_AVX2 && kTimes > 1 && kCount > 1;
-
   using Buffer = std::conditional_t<kBuffersPairs, PairBuffer<Signals, kCount>, std::nullptr_t>;
 
   static constexpr std::int64_t time_of(std::size_t part) {
