@@ -34,21 +34,28 @@ def beside_peers(bench: Bench, library: Library, op: str) -> tuple[Timings, Timi
     return native, python
 
 
+def _peer_rows(op: str, case: str, native: Timings, *python: Timings) -> Iterator[Row]:
+    """Those of C1 to C3 that cover an op."""
+    runs = (native, *python)
+    if op == "snake":
+        yield _worst(*(speed_up("C1", case, 2, each, PRECISE, "") for each in runs))
+        return
+    if op != "exp":
+        yield _worst(*(speed_up("C2", case, 1.2, each, FAST, "") for each in runs))
+    yield _worst(
+        speed_up("C3", case, 1, native, PRECISE, "oneDNN"),
+        *(speed_up("C3", case, 1, each, PRECISE, "PyTorch") for each in python),
+    )
+
+
 def against_peers(bench: Bench, library: Library) -> Iterator[Row]:
     precise = []
     for op in ("snake", *ACTIVATIONS, "exp"):
-        native, python = beside_peers(bench, library, op)
-        if op == "snake":
-            yield _worst(*(speed_up("C1", op, 2, each, PRECISE, "") for each in (native, python)))
-            continue
-        if op != "exp":
-            yield _worst(*(speed_up("C2", op, 1.2, each, FAST, "") for each in (native, python)))
-        precise.append(
-            _worst(
-                speed_up("C3", op, 1, native, PRECISE, "oneDNN"),
-                speed_up("C3", op, 1, python, PRECISE, "PyTorch"),
-            )
-        )
+        for row in _peer_rows(op, op, *beside_peers(bench, library, op)):
+            if row.target == "C3":
+                precise.append(row)
+            else:
+                yield row
     yield from _with_their_mean(precise, "geometric mean", 1.5)
 
 
@@ -98,13 +105,7 @@ def unusual_inputs(bench: Bench, _: Library) -> Iterator[Row]:
     for kind, deviation in UNUSUAL_INPUTS.items():
         for op in ("snake", *ACTIVATIONS, "exp"):
             (timings,) = bench(op, f"--deviation={deviation}", "--rounds=7").values()
-            case = f"{op}, {kind} inputs"
-            if op == "snake":
-                yield speed_up("C1", case, 2, timings, PRECISE, "")
-                continue
-            if op != "exp":
-                yield speed_up("C2", case, 1.2, timings, FAST, "")
-            yield speed_up("C3", case, 1, timings, PRECISE, "oneDNN")
+            yield from _peer_rows(op, f"{op}, {kind} inputs", timings)
 
 
 def slow_cases(bench: Bench, _: Library) -> Iterator[Row]:
