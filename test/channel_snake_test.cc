@@ -114,11 +114,13 @@ class ChannelSnake : public BackendTest {};
 
 TEST_P(ChannelSnake, EveryLayoutMeetsTheBoundWithTheSameBits) {
   const std::vector<Shape> shapes = {{2, 1, 1},   {3, 5, 1},  {2, 3, 700},  {2, 24, 86},
-                                     {2, 64, 16}, {3, 17, 9}, {1, 131, 40}, {2, 2100, 2}};
+                                     {2, 64, 16}, {3, 17, 9}, {1, 131, 40}, {2, 2100, 2},
+                                     {2, 96, 31}, {1, 32, 7}};
   for_each_variant([&](const Variant& variant) {
     for (const Affine& affine : {kPlain, kBias, kScaleAlone, kAdain}) {
       for (const Shape& shape : shapes) {
-        const Problem problem(context(variant), variant, shape, affine, shape[1] == 17);
+        const bool with_poles = shape[1] == 17 || shape[1] == 32;
+        const Problem problem(context(variant), variant, shape, affine, with_poles);
         problem.check_bound(variant.type.code == VECACT_F64 ? 7 : 1);
         for (const std::int64_t order : kOrders) {
           problem.check_bits({order}, {order}, false);

@@ -23,7 +23,7 @@
 
 DEFINE_uint64(sweep_stride, 509, "Take every nth f32 bit pattern; 1 takes all 2^32");
 DEFINE_validator(sweep_stride, [](const char*, std::uint64_t n) { return n >= 1 && n >> 32 == 0; });
-DEFINE_string(sweep_backend, "", "Sweep only this backend");
+DEFINE_string(sweep_backend, "", "Sweep only these backends, with commas between them");
 
 namespace vecact::test {
 namespace {
@@ -37,11 +37,16 @@ struct Entrant {
   ErrorProfile errors = {};
 };
 
+bool is_chosen(const std::string& backend) {
+  return FLAGS_sweep_backend.empty() ||
+         (',' + FLAGS_sweep_backend + ',').find(',' + backend + ',') != std::string::npos;
+}
+
 std::vector<Entrant> find_entrants() {
   std::vector<Entrant> entrants;
   for (const vecact_backend backend : {VECACT_ALL_BACKENDS}) {
     const char* name = vecact_backend_name(backend);
-    if (!is_usable(backend) || !(FLAGS_sweep_backend.empty() || FLAGS_sweep_backend == name)) {
+    if (!is_usable(backend) || !is_chosen(name)) {
       std::printf("%-7s skipped\n", name);
       continue;
     }

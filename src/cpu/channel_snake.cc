@@ -94,6 +94,16 @@ struct PerColumn {
     const auto [rows, channels] = args.shape;
     // Skewed like y, so that aligning the stores also aligns the loads of parameters.
     typename Columns::Table table(args, reinterpret_cast<std::uintptr_t>(args.y.data) / sizeof(T));
+    if constexpr (kIsPairable<T>) {
+      if (prefers_bands(args)) {
+        table.load(args, 0, channels);
+        const std::int64_t done = Columns(args.in[0], args.y, table, 0).map_short_rows(args.shape);
+        if (done == rows) return VECACT_OK;
+        Columns(args.in[0].from<T>(done, 0), args.y.from<T>(done, 0), table, 0)
+            .map({rows - done, channels}, args.streaming);
+        return VECACT_OK;
+      }
+    }
     // Dense rows join into longer ones, over which the parameters repeat, so that tails are rare.
     const std::int64_t group = is_dense(args) ? rows_to_join<P>(args.shape, table.capacity()) : 1;
     for (std::int64_t first = 0; first < channels; first += table.capacity()) {
@@ -112,6 +122,14 @@ struct PerColumn {
       }
     }
     return VECACT_OK;
+  }
+
+  /// Pairs need their parameters unzipped, which a band does once for all its rows. Without that
+  /// gain, or with longer rows, bands lose on Intel, whose prefetcher wants memory order.
+  static HWY_INLINE bool prefers_bands(const ChannelArgs& args) {
+    constexpr std::int64_t kPair = Lanes<float, 2>::kLanes;
+    return args.shape.cols < kShortRow && args.shape.cols % kPair == 0 &&
+           args.streaming == Streaming::none;
   }
 
   /// As many as the table holds and the call repays; if possible, a whole number of registers.

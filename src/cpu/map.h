@@ -121,6 +121,15 @@ HWY_NOINLINE void map_rows(Formula formula, Shape shape, [[maybe_unused]] Stream
   }
 }
 
+/// A tile's columns, from its row down to `bottom`.
+template <class Formula, class Tile, class Sink, class... Inputs>
+HWY_INLINE void map_down(Formula formula, Tile tile, std::int64_t bottom, Sink y,
+                         Inputs... inputs) {
+  for (; tile.row < bottom; tile.row += std::int64_t{Tile::kSize / Tile::kAbreast}) {
+    map_tile(formula, tile, y, inputs...);
+  }
+}
+
 /// Down the columns of a band of rows, band after band. Short rows then fill every step of the main
 /// loop, tails included.
 ///
@@ -129,23 +138,27 @@ template <class Formula, class Sink, class... Inputs>
 HWY_NOINLINE std::int64_t map_bands(Formula formula, Shape shape, Sink y, Inputs... inputs) {
   using Lane = typename Sink::Lane;
   constexpr std::int64_t kLanes = Lanes<Lane>::kLanes;
+  constexpr bool kInPairs = Step<Lane, Sink, Inputs...>::kIsInPairs;
   constexpr std::int64_t kBandElements = 1280;
   const std::int64_t rows = shape.rows / kInterleave * kInterleave;
   const std::int64_t band =
       std::max<std::int64_t>(kBandElements / shape.cols / kInterleave, 1) * kInterleave;
-  const std::int64_t whole_cols = shape.cols / kLanes * kLanes;
-  const auto left = static_cast<std::size_t>(shape.cols - whole_cols);
   for (std::int64_t top = 0; top < rows; top += band) {
     const std::int64_t bottom = std::min(rows, top + band);
-    for (std::int64_t col = 0; col < whole_cols; col += kLanes) {
-      for (std::int64_t row = top; row < bottom; row += kInterleave) {
-        map_tile(formula, Tile<Lane, kInterleave, Parts::down_a_column>{row, col}, y, inputs...);
-      }
+    std::int64_t col = 0;
+    for (; kLanes > 1 && col + 2 * kLanes <= shape.cols; col += 2 * kLanes) {
+      const Tile<Lane, kInterleave, kInPairs ? Parts::a_pair_abreast : Parts::two_abreast> tile = {
+          top, col};
+      map_down(formula, tile, bottom, y, in_columns_of(tile, inputs)...);
     }
-    for (std::int64_t row = top; left != 0 && row < bottom; row += kInterleave) {
-      const Tile<Lane, kInterleave, Parts::down_a_column, Fill::partial> tile = {row, whole_cols,
-                                                                                 left};
-      map_tile(formula, tile, y, inputs...);
+    for (; col + kLanes <= shape.cols; col += kLanes) {
+      const Tile<Lane, kInterleave, Parts::down_a_column> tile = {top, col};
+      map_down(formula, tile, bottom, y, in_columns_of(tile, inputs)...);
+    }
+    if (col < shape.cols) {
+      const Tile<Lane, kInterleave, Parts::down_a_column, Fill::partial> tile = {
+          top, col, static_cast<std::size_t>(shape.cols - col)};
+      map_down(formula, tile, bottom, y, in_columns_of(tile, inputs)...);
     }
   }
   return rows;

@@ -1,8 +1,9 @@
-// The inputs and the output of a loop, and the tiles in which it visits them.
+// The inputs and the output of a loop.
 #ifndef VECACT_SRC_CPU_OPERANDS_H_
 #define VECACT_SRC_CPU_OPERANDS_H_
 
 #include "cpu/elements.h"
+#include "cpu/tile.h"
 
 #include <algorithm>
 #include <cstddef>
@@ -13,47 +14,6 @@ HWY_BEFORE_NAMESPACE();
 namespace vecact::VECACT_TARGET {
 
 inline constexpr std::size_t kCacheLine = 64;
-
-/// `in_pairs` is along a row too, but of two parts one has the even elements and one the odd. That
-/// is the cheapest way to handle bf16, and needs kTakesPairs of every operand.
-enum class Parts { along_a_row, in_pairs, down_a_column };
-enum class Fill { whole, partial };
-
-/// The elements that one step of a loop handles: kCount registers' worth, from (row, col) on.
-template <class L, std::size_t kCount, Parts kOrder = Parts::along_a_row, Fill kFill = Fill::whole>
-struct Tile {
-  using Lane = L;
-  using Vector = Lanes<Lane, kCount>;
-  static constexpr std::size_t kSize = kCount;
-  static constexpr bool kIsInPairs = kOrder == Parts::in_pairs;
-  static constexpr bool kIsDownAColumn = kOrder == Parts::down_a_column;
-  static constexpr bool kIsPartial = kFill == Fill::partial;
-
-  [[nodiscard]] HWY_INLINE std::int64_t row_of(std::size_t part) const {
-    return kOrder == Parts::down_a_column ? row + static_cast<std::int64_t>(part) : row;
-  }
-
-  [[nodiscard]] HWY_INLINE std::int64_t col_of(std::size_t part) const {
-    constexpr std::int64_t kGap = kOrder == Parts::down_a_column ? 0 : Lanes<Lane>::kLanes;
-    return col + static_cast<std::int64_t>(part) * kGap;
-  }
-
-  std::int64_t row;
-  std::int64_t col;
-  std::size_t used_lanes = Lanes<Lane>::kLanes;  // Of each register. The others are padding.
-};
-
-/// One register, which may or may not be full.
-template <class Lane>
-using Edge = Tile<Lane, 1, Parts::along_a_row, Fill::partial>;
-
-/// The register that starts at `col`, in a stretch that stops at `end`.
-template <class Lane>
-HWY_INLINE Edge<Lane> edge_at(std::int64_t row, std::int64_t col, std::int64_t end) {
-  constexpr std::size_t kLanes = Lanes<Lane>::kLanes;
-  const auto left = static_cast<std::size_t>(end - col);
-  return {row, col, left < kLanes ? left : kLanes};
-}
 
 template <class T>
 inline constexpr bool kIsPairable = std::is_same_v<T, bf16>&& HWY_TARGET != HWY_SCALAR;
@@ -217,17 +177,41 @@ class ColumnValue : public Cached {
 
   template <class Tile>
   [[nodiscard]] HWY_INLINE auto load(const Tile& tile) const {
-    const Source<P> values({values_, 0});
     if constexpr (Tile::kIsInPairs) {
-      return in_order_of<Tile>(values.load(VECACT_TARGET::Tile<P, Tile::kSize>{0, tile.col}));
+      typename Tile::Vector lanes;
+      for (std::size_t k = 0; k < Tile::kSize; ++k) {
+        lanes.part[k] = hn::LoadU(typename Lanes<P>::Tag(), values_ + tile.col_of(k));
+      }
+      return in_order_of<Tile>(lanes);
     } else {
-      return values.load(tile);
+      return Source<P>({values_, 0}).load(tile);
     }
   }
 
  private:
   const P* values_;
 };
+
+/// An input that is in registers already.
+template <class Vector>
+struct Held {
+  template <class Tile>
+  [[nodiscard]] HWY_INLINE Vector load(const Tile& /*tile*/) const {
+    return lanes;
+  }
+
+  Vector lanes;
+};
+
+/// An input, for a loop that stays in the tile's columns.
+template <class Operand, class Tile>
+HWY_INLINE Operand in_columns_of(const Tile& /*tile*/, const Operand& input) {
+  return input;
+}
+template <class P, class Tile>
+HWY_INLINE auto in_columns_of(const Tile& tile, const ColumnValue<P>& input) {
+  return Held<typename Tile::Vector>{input.load(tile)};
+}
 
 /// An input with one value for all elements.
 template <class P>

@@ -55,6 +55,8 @@ VECACT_INLINE V remainder_by_ln2(V x, V exponent) {
 }
 
 /// power * (1 + excess), with an excess that is accurate relative to itself.
+///
+/// Callers bind it without const: g++ leaves a const struct of registers in memory.
 template <class V>
 struct SplitExponential {
   V power;
@@ -151,7 +153,7 @@ struct Expm1InEveryTier {
   VECACT_INLINE V operator()(V x) const {
     // The largest results have a power that overflows, so this computes half of the result. Half of
     // a tiny x may be subnormal, so that x passes as it is.
-    const auto [half, excess] =
+    auto [half, excess] =
         split_exp<1, -1>(at_most(at_least(x, V(kExpm1Floor<V>)), V(ExpTableOf<V>::kHighest)));
     const V y = mul_add(half, excess, half - V(0.5));
     return select_less(abs(x), V(0x1p-60), x, y + y);
@@ -164,7 +166,7 @@ using Expm1 = Expm1InEveryTier;
 struct EluInEveryTier {
   template <class V>
   VECACT_INLINE V operator()(V x, V alpha) const {
-    const auto [power, excess] = split_exp<-1>(clamped_abs(x, V(-kExpm1Floor<V>)));
+    auto [power, excess] = split_exp<-1>(clamped_abs(x, V(-kExpm1Floor<V>)));
     return select_less(x, V(0), alpha * mul_add(power, excess, power - V(1)), x);
   }
 };

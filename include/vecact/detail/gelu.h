@@ -79,7 +79,8 @@ struct Gelu {
     const PowerOfTwo<V> power = nearest_power_of_two<-Table::kHeadroom>(d, slope);
     V curve = mul_add(lookup(Table::kPower4, piece), d, lookup(Table::kPower3, piece));
     curve = mul_add(curve, d, lookup(Table::kPower2, piece));
-    const V r = mul_add(curve, d * d, mul_sub(d, slope, power.exponent));
+    const V square = mul_add(d, d, V(0x1p-100f));  // Never subnormal, which is slow on Intel.
+    const V r = mul_add(curve, square, mul_sub(d, slope, power.exponent));
 
     const V scale = a * lookup(Table::kValue, piece);
     return subtract_tail(x, mul_add(scale, Table::q(r) * r, scale), power.value);

@@ -54,7 +54,7 @@ struct Log {
     if constexpr (kTier != Tier::precise && V::kHasExp2) {
       return native_log<kTier>(x, x - V(1));
     } else {
-      const auto [exponent, fraction] = split_number(x);
+      auto [exponent, fraction] = split_number(x);
       return mul_add(exponent, V(ExpTableOf<V>::kLn2High), log_near_one<kTier>(fraction - V(1)));
     }
   }
@@ -70,7 +70,7 @@ struct Log1p {
     } else {
       // What the sum loses to rounding goes back into the fraction. An infinity loses NaN.
       const V lost = min_number(x - (sum - V(1)), V(1));
-      const auto [exponent, fraction] = split_number(sum);
+      auto [exponent, fraction] = split_number(sum);
       // The clamp keeps the weight in range. From there on the loss no longer counts.
       const V weight = nearest_power_of_two(at_most(exponent, V(64)), V(-1)).value;
       return mul_add(exponent, V(ExpTableOf<V>::kLn2High),

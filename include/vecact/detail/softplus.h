@@ -22,7 +22,7 @@ struct Softplus {
   template <class V>
   static VECACT_INLINE V decay(V a) {
     if constexpr (kTier == Tier::precise) {
-      const auto [power, excess] = split_exp<-1>(a);
+      auto [power, excess] = split_exp<-1>(a);
       return mul_add(power, excess, power);
     } else {
       return coarse_exp2(a * V(-ExpTableOf<V>::kLog2E));
@@ -52,7 +52,7 @@ struct Mish {
     if constexpr (kTier == Tier::precise) {
       // The second form serves the right and the third the left, so that the ratio, with all its
       // roundings, is only a correction. The floor keeps a negligible e from underflowing.
-      const auto [power, excess] = split_exp<1, Table::kHeadroom>(clamped);
+      auto [power, excess] = split_exp<1, Table::kHeadroom>(clamped);
       const V floored = at_least(power, V(0x1p-50)) * shrink;
       const V e = mul_add(floored, excess, floored);
       const V ratio = divide(at_most(mul_add(e, e, e), V(2)), mul_add(e, e + V(2), V(2)));
