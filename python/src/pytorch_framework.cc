@@ -5,6 +5,7 @@
 #include <string>
 
 #include "dlpack.h"
+#include "tensor_facts.h"
 
 namespace vecact::python {
 namespace {
@@ -31,6 +32,10 @@ const ExchangeApi* exchange_api_of(nb::handle tensor_class) {
 
 bool is_true(const nb::object& object) { return object.is(Py_True); }
 
+bool is_a(nb::handle object, nb::handle type) {
+  return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(type.ptr())) != 0;
+}
+
 /// None if this PyTorch lacks it.
 nb::object from_inductor(nb::object place, const char* function) {
   for (const char* name : {"_C", "_dynamo", "guards", function})
@@ -56,20 +61,17 @@ class LastTuple {
 
 class PyTorch final : public Framework {
  public:
-  explicit PyTorch(nb::handle torch) : torch_(nb::borrow(torch)) {
+  explicit PyTorch(nb::handle sample) : facts_(sample) {
     for (vecact_type type = 0; type < kOtherType; ++type) {
       types_.at(static_cast<std::size_t>(type)) = torch_.attr(name_of(type));
     }
   }
 
-  [[nodiscard]] bool has(nb::handle object) const {
-    return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(tensor_.ptr())) != 0;
-  }
+  [[nodiscard]] bool has(nb::handle object) const { return is_a(object, tensor_); }
 
   [[nodiscard]] Array view(nb::handle object, const char* name) const override {
     refuse_what_pytorch_must_see(object, name);
-    // PyTorch may keep a negation as a flag, which DLPack drops.
-    if (!is_true(is_neg_(object))) return describe(nb::borrow(object), name);
+    if (!facts_.is_negated(object)) return describe(nb::borrow(object), name);
     Array copy = describe(object.attr("resolve_neg")(), name);
     copy.is_writable = false;
     return copy;
@@ -90,7 +92,7 @@ class PyTorch final : public Framework {
         (like.device != kCpu && nb::cast<int>(get_device_(array.object)) != like.device)) {
       array.object = like.object.attr("new_empty_strided")(sizes, strides, "dtype"_a = dtype);
     }
-    array.data = static_cast<std::byte*>(PyLong_AsVoidPtr(data_ptr_(array.object).ptr()));
+    array.data = static_cast<std::byte*>(facts_.data(array.object));
     return array;
   }
 
@@ -116,12 +118,6 @@ class PyTorch final : public Framework {
   }
 
  private:
-  /// Straight from the property, with no search for it.
-  [[nodiscard]] bool requires_grad(nb::handle object) const {
-    PyObject* property = requires_grad_.ptr();
-    return is_true(checked(Py_TYPE(property)->tp_descr_get(property, object.ptr(), nullptr)));
-  }
-
   void refuse_what_pytorch_must_see(nb::handle object, const char* name) const {
     const nb::handle type = object.type();
     if (!type.is(tensor_) && !type.is(parameter_) &&
@@ -132,7 +128,7 @@ class PyTorch final : public Framework {
     const bool has_tangent =
         PyLong_AsLong(PyDict_GetItem(forward_ad_names_.ptr(), current_level_.ptr())) >= 0 &&
         !forward_ad_.attr("unpack_dual")(object).attr("tangent").is_none();
-    if (has_tangent || (requires_grad(object) && is_true(is_grad_enabled_()))) {
+    if (has_tangent || (facts_.requires_grad(object) && is_true(is_grad_enabled_()))) {
       throw std::runtime_error(
           name + std::string(" requires a gradient, which this call would lose; use vecact.torch, "
                              "or call it under torch.no_grad()"));
@@ -163,11 +159,10 @@ class PyTorch final : public Framework {
     }
   }
 
-  nb::object torch_;
+  TensorFacts facts_;
+  nb::object torch_ = nb::module_::import_("torch");
   nb::object tensor_ = torch_.attr("Tensor");
   nb::object parameter_ = torch_.attr("nn").attr("Parameter");
-  nb::object is_neg_ = tensor_.attr("is_neg");
-  nb::object data_ptr_ = tensor_.attr("data_ptr");
   nb::object get_device_ = tensor_.attr("get_device");
   nb::object empty_on_cpu_ = from_inductor(torch_, "_empty_strided_cpu");
   nb::object empty_on_gpu_ = from_inductor(torch_, "_empty_strided_cuda");
@@ -179,7 +174,6 @@ class PyTorch final : public Framework {
   nb::object forward_ad_ = nb::module_::import_("torch.autograd.forward_ad");
   nb::object increment_version_ = torch_.attr("autograd").attr("graph").attr("increment_version");
   nb::object forward_ad_names_ = forward_ad_.attr("__dict__");
-  nb::object requires_grad_ = tensor_.attr("requires_grad");
   nb::object current_level_ = interned("_current_level");
   std::array<nb::object, kOtherType> types_;
   mutable LastTuple last_sizes_;
@@ -194,7 +188,8 @@ const Framework* pytorch_if_it_has(nb::handle object) {
   if (instance == nullptr) {
     // Another thread may be half way through importing PyTorch, but then this is no tensor.
     if (!nb::hasattr(object.type(), "__torch_dispatch__")) return nullptr;
-    instance = new PyTorch(nb::module_::import_("torch"));
+    if (!is_a(object, nb::module_::import_("torch").attr("Tensor"))) return nullptr;
+    instance = new PyTorch(object);
   }
   return instance->has(object) ? instance : nullptr;
 }

@@ -1,6 +1,5 @@
 #include "threads.h"
 
-#include <dlfcn.h>
 #include <nanobind/nanobind.h>
 #include <pthread.h>
 #include <sched.h>
@@ -13,6 +12,8 @@
 #include <mutex>
 #include <system_error>
 #include <thread>
+
+#include "libtorch.h"
 
 namespace vecact::python {
 namespace {
@@ -115,18 +116,11 @@ void on_own_threads(void* /*pool*/, std::int64_t tasks, Task task, void* work) {
 /// From PyTorch's stable C interface; null before 2.10.
 struct PyTorchPool {
   using Range = void (*)(std::int64_t begin, std::int64_t end, void* context);
-
-  template <class Function>
-  static Function* find(const char* name) {
-    void* library = dlopen("libtorch_cpu.so", RTLD_LAZY | RTLD_NOLOAD);
-    return library != nullptr ? reinterpret_cast<Function*>(dlsym(library, name)) : nullptr;
-  }
-
   using ParallelFor = std::int32_t(std::int64_t begin, std::int64_t end, std::int64_t grain,
                                    Range range, void* context);
   using CountThreads = std::int32_t(std::uint32_t* threads);
-  ParallelFor* parallel_for = find<ParallelFor>("torch_parallel_for");
-  CountThreads* count_threads = find<CountThreads>("torch_get_num_threads");
+  ParallelFor* parallel_for = find_in_libtorch<ParallelFor>("torch_parallel_for");
+  CountThreads* count_threads = find_in_libtorch<CountThreads>("torch_get_num_threads");
 };
 
 void on_pytorch_threads(void* pool, std::int64_t tasks, Task task, void* work) {
