@@ -65,6 +65,26 @@ def test_transforms():
             torch.ops.vecact.sigmoid(dual)
 
 
+@pytest.mark.filterwarnings("ignore:.*nested tensors.*prototype")
+@pytest.mark.parametrize("is_grad_enabled", [False, True])
+def test_what_a_kernel_refuses_goes_through_pytorch(is_grad_enabled):
+    x, up = normal(3, 4), normal(3, 4)
+    y = up * torch.sigmoid(x)
+    with torch.set_grad_enabled(is_grad_enabled):
+        torch.testing.assert_close(torch.vmap(vt.sigmoid_and_mul)(x, up), y)
+        torch.testing.assert_close(torch.func.functionalize(vt.sigmoid_and_mul)(x, up), y)
+        _, tangent = torch.func.jvp(lambda u: vt.sigmoid_and_mul(x, u), (up,), (up,))
+        torch.testing.assert_close(tangent, y)
+        with forward_ad.dual_level():
+            dual = vt.sigmoid_and_mul(x, forward_ad.make_dual(up, up))
+            torch.testing.assert_close(forward_ad.unpack_dual(dual).tangent, y)
+        nested = torch.nested.nested_tensor([x, x[:2]])
+        assert torch.equal(vt.neg(nested).unbind()[1], -x[:2])
+        assert vt.sigmoid_and_mul(x.to("meta"), up.to("meta")).is_meta
+        with pytest.raises(TypeError, match="dtype"):
+            vt.sigmoid_and_mul(x, up.double())
+
+
 def test_no_route_drops_a_gradient():
     x, weight = normal(1, 2, 5).requires_grad_(), torch.tensor(0.5, requires_grad=True)
     for call in (

@@ -15,15 +15,21 @@ Function = Callable[..., Tensor]
 
 _LIBRARY = torch.library.Library("vecact", "DEF")
 _PLAIN_TYPES = {Tensor, torch.nn.Parameter}
+_is_compiling = torch.compiler.is_dynamo_compiling
+_count_modes = torch._C._len_torch_dispatch_stack
 _is_tracing = getattr(torch._C, "_is_tracing", bool)  # PyTorch is retiring TorchScript.
 
 # Each function needs code of its own, since torch.compile limits the recompilations of each.
 _SOURCE = """
 def make(kernel, threads, through_pytorch):
     def {name}{signature}:
-        if torch.compiler.is_compiling() or _pytorch_must_see({tensors}):
-            return through_pytorch({keywords})
-        return kernel({keywords}, threads=threads)  # Several microseconds sooner.
+        if not (_is_compiling() or _pytorch_must_see({tensors})):
+            try:
+                return kernel({keywords}, threads=threads)  # Several microseconds sooner.
+            except (TypeError, ValueError, RuntimeError):
+                if not _only_pytorch_can_run({tensors}):
+                    raise
+        return through_pytorch({keywords})
     return {name}
 """
 
@@ -37,18 +43,25 @@ def _is_transformed() -> bool:
 
 
 def _pytorch_must_see(*tensors: Any) -> bool:
+    is_grad_enabled = torch.is_grad_enabled()
     for each in tensors:
         if type(each) in _PLAIN_TYPES:
-            if each.is_meta or each.is_nested or (each.requires_grad and torch.is_grad_enabled()):
+            if is_grad_enabled and each.requires_grad:
                 return True
         elif each is not None and hasattr(each, "__torch_function__"):
             return True
-    return bool(torch._C._len_torch_dispatch_stack() or _is_tracing() or _is_transformed())
+    return _count_modes() > 0
+
+
+def _only_pytorch_can_run(*tensors: Any) -> bool:
+    """The rarer cases. A kernel refuses each by itself, so no other call pays to look for them."""
+    are_unreadable = (isinstance(t, Tensor) and (t.is_meta or t.is_nested) for t in tensors)
+    return any(are_unreadable) or bool(_is_tracing()) or _is_transformed()
 
 
 def refuse_gradient(name: str, value: object) -> None:
     """For numbers and lists of them, as which PyTorch would read a tensor and drop its gradient."""
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         for each in value:
             refuse_gradient(name, each)
     elif isinstance(value, Tensor) and value.requires_grad and torch.is_grad_enabled():

@@ -52,9 +52,9 @@ _snake_antialiased = register(
 
 
 def _tensor(values: Values | None, x: Tensor) -> Values | None:
-    if isinstance(values, int | float):
+    if isinstance(values, (int, float)):
         return x.new_full((), values, dtype=_formulas.parameter_type(x))
-    if values is None or isinstance(values, Tensor | torch.fx.Proxy):
+    if values is None or isinstance(values, (Tensor, torch.fx.Proxy)):
         return values
     refuse_gradient("a list's element", values)
     return torch.as_tensor(values, dtype=_formulas.parameter_type(x), device=x.device)
