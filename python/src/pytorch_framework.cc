@@ -135,6 +135,13 @@ class PyTorch final : public Framework {
     }
   }
 
+  /// A functionalized tensor's storage is null, and so is one that was freed. The address of a view
+  /// of either is its bare offset.
+  [[nodiscard]] bool lacks_memory(const Array& array) const {
+    const std::int64_t offset = facts_.offset(array.object) * size_of(array.type);
+    return reinterpret_cast<std::intptr_t>(array.data) == offset && array.size() != 0;
+  }
+
   [[nodiscard]] Array describe(nb::object object, const char* name) const {
     Array array;
     array.framework = this;
@@ -143,11 +150,12 @@ class PyTorch final : public Framework {
       if (api_ == nullptr) {
         read_dlpack_capsule(to_dlpack_(array.object), name, array);
         array.is_writable = true;
-        return array;
+      } else {
+        nb::dlpack::dltensor tensor;
+        if (api_->describe(array.object.ptr(), &tensor) != 0) throw nb::python_error();
+        read_dlpack(tensor, name, array);
       }
-      nb::dlpack::dltensor tensor;
-      if (api_->describe(array.object.ptr(), &tensor) != 0) throw nb::python_error();
-      read_dlpack(tensor, name, array);
+      if (lacks_memory(array)) raise_value_error(name + std::string(" has no memory"));
       return array;
     } catch (const nb::python_error& error) {
       const std::string device = str_of(array.object.attr("device").attr("type"));

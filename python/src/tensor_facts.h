@@ -17,6 +17,7 @@ class TensorFacts {
   /// Any tensor shows how all are laid out.
   explicit TensorFacts(nb::handle sample)
       : is_direct_(is_neg_ != nullptr && requires_grad_ != nullptr && get_data_ != nullptr &&
+                   get_offset_ != nullptr &&
                    nb::getattr(sample, "_cdata", nb::none())
                        .equal(checked(PyLong_FromVoidPtr(*inner(sample))))) {}
 
@@ -35,6 +36,13 @@ class TensorFacts {
     return PyLong_AsVoidPtr(tensor.attr("data_ptr")().ptr());
   }
 
+  /// In elements, from the start of its storage.
+  [[nodiscard]] std::int64_t offset(nb::handle tensor) const {
+    std::int64_t elements = 0;
+    if (is_direct_ && get_offset_(inner(tensor), &elements) == 0) return elements;
+    return nb::cast<std::int64_t>(tensor.attr("storage_offset")());
+  }
+
  private:
   /// An at::Tensor is a pointer to its c10::TensorImpl.
   using Impl = void*;
@@ -44,11 +52,13 @@ class TensorFacts {
   using IsNeg = bool(const Impl* tensor);
   using RequiresGrad = bool(Impl self);
   using GetData = std::int32_t(Impl* tensor, void** address);
+  using GetOffset = std::int32_t(Impl* tensor, std::int64_t* elements);
   // The C++ names spell out their parameters, so a function that changes those is not found.
   IsNeg* is_neg_ = find_in_libtorch<IsNeg>("_ZN2at6native6is_negERKNS_6TensorE");
   RequiresGrad* requires_grad_ =
       find_in_libtorch<RequiresGrad>("_ZNK3c1010TensorImpl13requires_gradEv");
   GetData* get_data_ = find_in_libtorch<GetData>("aoti_torch_get_data_ptr");
+  GetOffset* get_offset_ = find_in_libtorch<GetOffset>("aoti_torch_get_storage_offset");
   bool is_direct_;
 };
 

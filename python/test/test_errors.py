@@ -120,3 +120,16 @@ def test_autograd_notices_a_write():
 def test_a_trace_never_bakes_a_result_in():
     with pytest.raises(RuntimeError, match=r"use vecact\.torch"):
         torch.jit.trace(lambda x: 2 * vecact.gelu(x), T)
+
+
+@pytest.mark.parametrize("row", [0, 1])
+def test_a_view_of_no_memory_is_refused(row):
+    freed = torch.ones(2, 4)[row]
+    freed.untyped_storage().resize_(0)
+    for call in (
+        lambda: vecact.gelu(freed),
+        lambda: vecact.gelu(torch.ones(4), out=freed),
+        lambda: torch.func.functionalize(lambda x: vecact.gelu(x[row]))(torch.ones(2, 4)),
+    ):
+        with pytest.raises((TypeError, ValueError), match="memory"):
+            call()

@@ -73,6 +73,8 @@ def test_what_a_kernel_refuses_goes_through_pytorch(is_grad_enabled):
     with torch.set_grad_enabled(is_grad_enabled):
         torch.testing.assert_close(torch.vmap(vt.sigmoid_and_mul)(x, up), y)
         torch.testing.assert_close(torch.func.functionalize(vt.sigmoid_and_mul)(x, up), y)
+        second_row = torch.func.functionalize(lambda x, up: vt.sigmoid_and_mul(x[1], up[1]))
+        torch.testing.assert_close(second_row(x, up), y[1])
         _, tangent = torch.func.jvp(lambda u: vt.sigmoid_and_mul(x, u), (up,), (up,))
         torch.testing.assert_close(tangent, y)
         with forward_ad.dual_level():

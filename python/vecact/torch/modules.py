@@ -83,13 +83,12 @@ class GatedMLP(_Listed):
 
     def forward(self, x: Tensor) -> Tensor:
         gated = ACTIVATIONS[self.op]
-        parts: Any = self._modules  # Module.__getattr__ would take a microsecond for each.
         # No name holds the projections, so their memory is free again before down_proj runs.
         if self.packed:
-            hidden = gated(parts["gate_up_proj"](x), **self.options)
+            hidden = gated(self.gate_up_proj(x), **self.options)
         else:
-            hidden = gated(parts["gate_proj"](x), parts["up_proj"](x), **self.options)
-        y: Tensor = parts["down_proj"](hidden)
+            hidden = gated(self.gate_proj(x), self.up_proj(x), **self.options)
+        y: Tensor = self.down_proj(hidden)
         return y
 
 
