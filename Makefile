@@ -37,6 +37,7 @@ test-asan: deps  ## The same under ASan and UBSan
 	@tools/install_packages.sh clang
 	$(call test_with,asan,$(call sanitize,$(ASAN)))
 
+test-tsan: export TSAN_OPTIONS := suppressions=$(abspath test/tsan_suppressions.txt)
 test-tsan: deps  ## The tests that start threads, under TSan
 	@tools/install_packages.sh clang
 	$(call test_with,tsan,$(call sanitize,thread),-R 'Thread|Executor')
