@@ -18,4 +18,5 @@ endif()
 
 if(with_tests)
   add_test(NAME Bench COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/test.sh" $<TARGET_FILE:vecact_bench>)
+  target_sources(vecact_test PRIVATE rounds_test.cc)
 endif()

@@ -13,6 +13,9 @@ from verdicts import UNUSUAL_INPUTS, Bench, Row, Timings, cost, listed_ops, spee
 
 ACTIVATIONS = ("sigmoid", "tanh", "gelu", "gelu_tanh", "silu")
 PRECISE, FAST = "vecact precise", "vecact fast"
+# Within a short round, a shared core's speed seldom changes.
+ROUNDS = ("--rounds=81", "--seconds=0.001")
+FEWER_ROUNDS = ("--rounds=21", "--seconds=0.001")
 
 
 def _worst(*rows: Row) -> Row:
@@ -27,7 +30,7 @@ def _with_their_mean(rows: list[Row], case: str, limit: float) -> Iterator[Row]:
 
 def beside_peers(bench: Bench, library: Library, op: str) -> tuple[Timings, Timings]:
     """A run beside the C++ peers, and one beside the frameworks."""
-    (native,) = bench(op, "--rounds=21").values()
+    (native,) = bench(op, *ROUNDS).values()
     python = frameworks.measure(library, op)
     if library.backend != "avx512":  # ONNX Runtime cannot be held to AVX2.
         python = {name: each for name, each in python.items() if not name.startswith("ONNX")}
@@ -73,7 +76,7 @@ def against_pytorch(_: Bench, library: Library) -> Iterator[Row]:
 
 
 def sizes(bench: Bench, _: Library) -> Iterator[Row]:
-    for case, timings in bench(",".join(ACTIVATIONS), "--shape=16").items():
+    for case, timings in bench(",".join(ACTIVATIONS), "--shape=16", *ROUNDS).items():
         yield speed_up("C5", case, 15, timings, PRECISE, "oneDNN")
     large = ("--shape=33554432", "--peers=false", "--rounds=5")
     for case, timings in bench(",".join(("snake", *ACTIVATIONS)), *large).items():
@@ -81,11 +84,11 @@ def sizes(bench: Bench, _: Library) -> Iterator[Row]:
 
 
 def layouts(bench: Bench, _: Library) -> Iterator[Row]:
-    shapes = bench("snake", "--shape=4x4096,1024x16,128x128:last", "--peers=false", "--rounds=41")
-    long = shapes.pop("snake f32 4x4096")
-    for (case, timings), limit in zip(shapes.items(), (1.5, 1.2), strict=True):
-        yield cost("C7", case, limit, timings | {"long rows": long[PRECISE]}, "long rows")
-    for case, timings in bench("snake_antialiased", "--shape=4x4096,128x128:last,bigvgan").items():
+    flags = ("--shape=1024x16,128x128:last", "--beside_shape=4x4096", "--peers=false", *ROUNDS)
+    for (case, timings), limit in zip(bench("snake", *flags).items(), (1.5, 1.2), strict=True):
+        yield cost("C7", case, limit, timings, f"{PRECISE}, 4x4096")
+    shapes = "--shape=4x4096,128x128:last,bigvgan"
+    for case, timings in bench("snake_antialiased", shapes, *ROUNDS).items():
         yield cost("C9", case, 6, timings, "plain Snake")
 
 
@@ -93,10 +96,9 @@ def threads(bench: Bench, _: Library) -> Iterator[Row]:
     if len(os.sched_getaffinity(0)) < 2:
         print("C10 skipped: there is one core")
         return
-    flags = ("--shape=262144,65536", "--peers=false", "--rounds=31")
-    one, two = (bench("gelu", *flags, f"--threads={count}") for count in (1, 2))
-    for case, limit in zip(one, (1.8, 1), strict=True):
-        timings = {PRECISE: two[case][PRECISE], "one thread": one[case][PRECISE]}
+    flags = ("--shape=262144,65536", "--threads=2", "--beside_one_thread", "--peers=false", *ROUNDS)
+    for (case, both), limit in zip(bench("gelu", *flags).items(), (1.8, 1), strict=True):
+        timings = {PRECISE: both[PRECISE], "one thread": both[f"{PRECISE}, 1 thread"]}
         yield speed_up("C10", case, limit, timings, PRECISE, "")
 
 
@@ -104,14 +106,14 @@ def unusual_inputs(bench: Bench, _: Library) -> Iterator[Row]:
     """C1 to C3 again, against the C++ peers."""
     for kind, deviation in UNUSUAL_INPUTS.items():
         for op in ("snake", *ACTIVATIONS, "exp"):
-            (timings,) = bench(op, f"--deviation={deviation}", "--rounds=7").values()
+            (timings,) = bench(op, f"--deviation={deviation}", *FEWER_ROUNDS).values()
             yield from _peer_rows(op, f"{op}, {kind} inputs", timings)
 
 
 def slow_cases(bench: Bench, _: Library) -> Iterator[Row]:
     """These have no target. It prints each op that unusual inputs slow by over a quarter."""
     ops = f"{listed_ops('UNARY|GATED')},snake,softmax"
-    flags = ("--beside_usual", "--peers=false", "--rounds=9", "--seconds=0.002")
+    flags = ("--beside_usual", "--peers=false", *FEWER_ROUNDS)
     for kind, deviation in UNUSUAL_INPUTS.items():
         ratios = {
             case.split()[0]: max(

@@ -4,7 +4,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
@@ -32,31 +31,47 @@ std::unique_ptr<Workload> make_workload(const Options& options, vecact_backend b
   return make_reduction_workload(options, backend, name, type, shape);
 }
 
+/// vecact under other conditions, as a yardstick.
+struct Baseline {
+  std::string label;
+  Options options;
+  Shape shape;
+  std::unique_ptr<Workload> workload = nullptr;
+};
+
+std::vector<Baseline> baselines_for(Options options, const Shape& shape) {
+  options.peers = false;
+  std::vector<Baseline> all;
+  if (options.beside_usual)
+    all.emplace_back(Baseline{"usual", options, shape}).options.deviation = kUsualDeviation;
+  if (options.beside_one_thread)
+    all.emplace_back(Baseline{"1 thread", options, shape}).options.threads = 1;
+  if (options.beside_shape)
+    all.push_back({options.beside_shape->name(), options, *options.beside_shape});
+  return all;
+}
+
 std::vector<Result> measure(const Options& options, vecact_backend backend, const std::string& op,
                             const test::Type& type, const Shape& shape) {
   const auto workload = make_workload(options, backend, op, type, shape);
   std::vector<Contender> contenders = workload->contenders();
-
-  Options usual = options;
-  usual.deviation = kUsualDeviation;
-  usual.peers = false;
-  std::unique_ptr<Workload> baseline;
-  if (options.beside_usual) {
-    baseline = make_workload(usual, backend, op, type, shape);
-    for (const Contender& each : baseline->contenders()) {
-      if (each.role != Role::vecact) continue;
-      contenders.push_back({each.name + ", usual", Role::yardstick, each.variant, each.run});
-    }
-    std::stable_partition(contenders.begin(), contenders.end(),
-                          [](const Contender& each) { return each.role != Role::peer; });
-  }
-
   std::vector<Result> results;
-  for (const Contender& contender : contenders) {
-    results.push_back({contender.name, contender.role, 0, {}});
-    if (contender.role != Role::yardstick)
-      results.back().error = workload->measure_error(contender);
+  for (const Contender& each : contenders) {
+    results.push_back({each.name, each.role, shape.size(), 0, {}});
+    if (each.role != Role::yardstick) results.back().error = workload->measure_error(each);
   }
+
+  std::vector<Baseline> baselines = baselines_for(options, shape);
+  for (Baseline& baseline : baselines) {
+    baseline.workload = make_workload(baseline.options, backend, op, type, baseline.shape);
+    for (const Contender& each : baseline.workload->contenders()) {
+      if (each.role != Role::vecact) continue;
+      contenders.push_back(each);
+      results.push_back(
+          {each.name + ", " + baseline.label, Role::yardstick, baseline.shape.size(), 0, {}});
+    }
+  }
+
   const std::vector<double> seconds = time_interleaved(options, backend, contenders);
   for (std::size_t i = 0; i < results.size(); ++i) results[i].seconds = seconds[i];
   return results;

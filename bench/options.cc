@@ -20,13 +20,15 @@ DEFINE_string(shape, "16384",
               "dac, snac, bigvgan, kokoro");
 DEFINE_double(deviation, vecact::bench::kUsualDeviation, "Inputs are normal(0, deviation)");
 DEFINE_bool(beside_usual, false, "Also time vecact on inputs of the default deviation");
+DEFINE_string(beside_shape, "", "Also time vecact on this shape");
+DEFINE_bool(beside_one_thread, false, "Also time vecact on one thread");
 DEFINE_int32(offset, 0, "Start x and y this many elements after an aligned address");
 DEFINE_int32(input_offset, 0, "Start the inputs this many elements later still");
 DEFINE_int32(row_gap, 0, "Leave this many elements between rows");
 DEFINE_string(packing, "separate", "The inputs of a gated op: separate, halves or interleaved");
 DEFINE_int32(threads, 1, "OpenMP threads for vecact's kernels; the others stay on one");
 DEFINE_double(seconds, 0.005, "The least time of one measurement");
-DEFINE_int32(rounds, 15, "Measurements of each contender, interleaved; the median is reported");
+DEFINE_int32(rounds, 15, "Measurements of each contender, interleaved");
 DEFINE_bool(peers, true, "Also time the installed peers (f32 on avx2 and avx512)");
 DEFINE_bool(brief, false, "Of the peers, print only the fastest");
 DEFINE_bool(json, false, "Print JSON rather than a table");
@@ -83,19 +85,19 @@ std::optional<vecact_packing> parse_packing(const std::string& name) {
                               "'; the choices are separate, halves, interleaved");
 }
 
-Shape parse_shape(const std::string& text) {
+Shape parse_shape(const std::string& flag, const std::string& text) {
   const std::string number = "([1-9][0-9]{0,10})";
   const std::regex pattern("(?:(?:" + number + "x)?" + number + "x)?" + number +
                            "(?:(:last)|:(2|4|8|16|32|64)c)?");
   std::smatch match;
   if (!std::regex_match(text, match, pattern)) {
-    throw std::invalid_argument(
-        "--shape has no '" + text +
-        "'; try 16384, 96x44032, 2x96x688:last, 96x688:8c, dac, snac, bigvgan or kokoro");
+    throw std::invalid_argument("--" + flag + " has no '" + text +
+                                "'; try 16384, 96x44032, 2x96x688:last or 96x688:8c" +
+                                (flag == "shape" ? ", or dac, snac, bigvgan or kokoro" : ""));
   }
   const auto size = [&](std::size_t i) { return match[i].matched ? std::stoll(match[i]) : 1; };
   if (size(1) > (1LL << 32) / size(2) / size(3)) {
-    throw std::invalid_argument("--shape=" + text + " has more than 2^32 elements");
+    throw std::invalid_argument("--" + flag + "=" + text + " has more than 2^32 elements");
   }
   return {size(1), size(2), size(3), match[4].matched, size(5)};
 }
@@ -110,7 +112,7 @@ std::vector<Shape> parse_shapes(const std::string& list) {
   for (const std::string& item : split("shape", list)) {
     for (const std::string& text :
          split("shape", models.count(item) != 0 ? models.at(item) : item)) {
-      shapes.push_back(parse_shape(text));
+      shapes.push_back(parse_shape("shape", text));
     }
   }
   return shapes;
@@ -149,12 +151,15 @@ Options parse_options(int argc, char** argv) {
   for (const test::Reduction& reduction : test::all_reductions()) ops.push_back(reduction.name);
   ops.emplace_back("snake_affine");
   const std::vector<Shape> shapes = parse_shapes(FLAGS_shape);
-  if (std::all_of(shapes.begin(), shapes.end(),
-                  [](const Shape& shape) { return shape.block == 1; })) {
+  std::optional<Shape> beside_shape;
+  if (!FLAGS_beside_shape.empty()) beside_shape = parse_shape("beside_shape", FLAGS_beside_shape);
+  const auto is_blocked = [](const Shape& shape) { return shape.block != 1; };
+  if (std::none_of(shapes.begin(), shapes.end(), is_blocked) &&
+      !(beside_shape && is_blocked(*beside_shape))) {
     ops.insert(ops.end(), {"snake_antialiased", "snake_antialiased_step"});
   } else if (FLAGS_op.find("snake_antialiased") != std::string::npos) {
     throw std::invalid_argument(
-        "--shape has blocks of channels, which anti-aliased Snake does not take");
+        "--shape or --beside_shape has blocks of channels, which anti-aliased Snake does not take");
   }
   const std::vector<test::Type> types = {test::kFloat, test::kDouble, test::kHalf,
                                          test::kBrainFloat};
@@ -164,6 +169,8 @@ Options parse_options(int argc, char** argv) {
           shapes,
           FLAGS_deviation,
           FLAGS_beside_usual,
+          beside_shape,
+          FLAGS_beside_one_thread,
           FLAGS_offset,
           FLAGS_input_offset,
           FLAGS_row_gap,

@@ -47,6 +47,8 @@ struct Options {
   std::vector<Shape> shapes;
   double deviation;
   bool beside_usual;
+  std::optional<Shape> beside_shape;
+  bool beside_one_thread;
   std::int64_t offset;
   std::int64_t input_offset;
   std::int64_t row_gap;

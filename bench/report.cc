@@ -36,14 +36,15 @@ Report::~Report() { std::printf(options_.json ? "\n]}" : "\n"); }
 
 void Report::add(const std::string& op, const test::Type& type, const Shape& shape,
                  std::vector<Result> results) {
-  const auto peers = std::find_if(results.begin(), results.end(),
-                                  [](const Result& result) { return result.role == Role::peer; });
+  const auto peers =
+      std::stable_partition(results.begin(), results.end(),
+                            [](const Result& result) { return result.role != Role::peer; });
   std::sort(peers, results.end(),
             [](const Result& a, const Result& b) { return a.seconds < b.seconds; });
   if (options_.brief && peers != results.end()) results.erase(peers + 1, results.end());
 
   for (const Result& result : results) {
-    const double nanoseconds = result.seconds * 1e9 / static_cast<double>(shape.size());
+    const double nanoseconds = result.nanoseconds_per_element();
     if (options_.json) {
       std::printf("%s\n  ", separator_);
       std::printf(R"({"op": "%s", "type": "%s", "shape": "%s", "contender": "%s")", op.c_str(),
@@ -60,7 +61,7 @@ void Report::add(const std::string& op, const test::Type& type, const Shape& sha
     const bool leads = &result == &results.front();
     std::printf("%-22s %-5s %-13s %-25s %#10.3g %6.2fx", leads ? op.c_str() : "",
                 leads ? type.name : "", leads ? shape.name().c_str() : "", result.contender.c_str(),
-                nanoseconds, result.seconds / results.front().seconds);
+                nanoseconds, nanoseconds / results.front().nanoseconds_per_element());
     if (result.error)
       std::printf(" %10.3g %9.3g", result.error->ulps, result.error->share_of_bound);
     std::printf("\n");

@@ -2,6 +2,7 @@
 #ifndef VECACT_BENCH_REPORT_H_
 #define VECACT_BENCH_REPORT_H_
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,8 +13,13 @@
 namespace vecact::bench {
 
 struct Result {
+  [[nodiscard]] double nanoseconds_per_element() const {
+    return seconds * 1e9 / static_cast<double>(elements);
+  }
+
   std::string contender;
   Role role;
+  std::int64_t elements;
   double seconds;
   std::optional<Error> error;  // A copy has none.
 };
@@ -26,7 +32,7 @@ class Report {
   Report& operator=(const Report&) = delete;
   ~Report();
 
-  /// The results are in the order of Workload::contenders.
+  /// The first result is the one that the others are compared with. Peers go last.
   void add(const std::string& op, const test::Type& type, const Shape& shape,
            std::vector<Result> results);
 

@@ -28,13 +28,14 @@ done
 "${bench[@]}" --op=snake,snake_affine,gelu --shape=2x13x600:8c --row_gap=1 >/dev/null
 "${bench[@]}" --op=snake_antialiased,snake_antialiased_step --shape=3x1,2x505,2x700:last >/dev/null
 
-table=$("${bench[@]}" --op=gelu --backend=scalar --deviation=10 --beside_usual)
-grep -q 'vecact precise, usual' <<<"$table"
+table=$("${bench[@]}" --op=gelu --backend=scalar --deviation=10 --beside_usual --beside_shape=3x5 \
+  --threads=2 --beside_one_thread)
+for baseline in usual 3x5 '1 thread'; do grep -q "vecact precise, $baseline" <<<"$table"; done
 grep -q 'backend scalar' <<<"$table"
 grep -q 'vecact fast' <<<"$table"
 
 for flag in --op=gleu --type=f8 --backend=sse --shape=0 --shape=3x --shape=4x4:3c --rounds=0 --op= \
-  --packing=thirds --threads=0 --row_gap=-1; do
+  --packing=thirds --threads=0 --row_gap=-1 --beside_shape=dac; do
   if message=$("${bench[@]}" "$flag" 2>&1) || ! grep -q -- "${flag%%=*}" <<<"$message"; then
     echo "$flag should fail with a message that names it, but gave: $message"
     exit 1

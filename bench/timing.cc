@@ -5,7 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <numeric>
+#include <random>
 #include <string>
+
+#include "rounds.h"
 
 #if VECACT_HAVE_CUDA
 #include "support/check_cuda.h"
@@ -15,31 +19,21 @@ namespace vecact::bench {
 namespace {
 
 /// Keeps every measurement and prints nothing. A benchmark's name is its contender's index.
-class Collector : public benchmark::BenchmarkReporter {
- public:
-  explicit Collector(std::size_t contenders) : seconds_(contenders) {}
+struct Collector : benchmark::BenchmarkReporter {
+  explicit Collector(std::size_t contenders) : seconds(contenders), iterations(contenders) {}
 
   bool ReportContext(const Context& /*context*/) override { return true; }
 
   void ReportRuns(const std::vector<Run>& runs) override {
     for (const Run& run : runs) {
-      if (run.run_type != Run::RT_Iteration) continue;
-      seconds_.at(std::stoul(run.run_name.function_name))
-          .push_back(run.real_accumulated_time / static_cast<double>(run.iterations));
+      const std::size_t index = std::stoul(run.run_name.function_name);
+      seconds.at(index).push_back(run.real_accumulated_time / static_cast<double>(run.iterations));
+      iterations.at(index) = run.iterations;
     }
   }
 
-  std::vector<double> medians() {
-    std::vector<double> result;
-    for (std::vector<double>& seconds : seconds_) {
-      std::sort(seconds.begin(), seconds.end());
-      result.push_back(seconds.at(seconds.size() / 2));
-    }
-    return result;
-  }
-
- private:
-  std::vector<std::vector<double>> seconds_;
+  Rounds seconds;
+  std::vector<benchmark::IterationCount> iterations;
 };
 
 void time_on_host(benchmark::State& state, const std::function<void()>& run) {
@@ -68,33 +62,41 @@ void time_on_device(benchmark::State& state, const std::function<void()>& run) {
 }
 #endif
 
-// Google Benchmark has no function for this, only a flag.
-void enable_interleaving() {
-  static std::string program = "vecact_bench";
-  static std::string flag = "--benchmark_enable_random_interleaving=true";
-  std::array<char*, 2> arguments = {program.data(), flag.data()};
-  int count = arguments.size();
-  benchmark::Initialize(&count, arguments.data());
+Collector run_registered(std::size_t contenders) {
+  Collector collector(contenders);
+  benchmark::RunSpecifiedBenchmarks(&collector, "all");
+  benchmark::ClearRegisteredBenchmarks();
+  return collector;
 }
 
 }  // namespace
 
-std::vector<double> time_interleaved(const Options& options, vecact_backend backend,
+std::vector<double> time_interleaved(const Options& options,
+                                     [[maybe_unused]] vecact_backend backend,
                                      const std::vector<Contender>& contenders) {
-  enable_interleaving();
-  auto* time = time_on_host;
+  const auto add = [&](std::size_t i) {
+    const std::string name = std::to_string(i);
 #if VECACT_HAVE_CUDA
-  if (backend == VECACT_BACKEND_CUDA) time = time_on_device;
+    if (backend == VECACT_BACKEND_CUDA) {
+      return benchmark::RegisterBenchmark(name.c_str(), time_on_device, contenders[i].run)
+          ->UseManualTime();
+    }
 #endif
-  for (std::size_t i = 0; i < contenders.size(); ++i) {
-    auto* entry = benchmark::RegisterBenchmark(std::to_string(i).c_str(), time, contenders[i].run);
-    entry->MinTime(options.seconds)->Repetitions(options.rounds);
-    backend == VECACT_BACKEND_CUDA ? entry->UseManualTime() : entry->UseRealTime();
+    return benchmark::RegisterBenchmark(name.c_str(), time_on_host, contenders[i].run)
+        ->UseRealTime();
+  };
+  std::vector<std::size_t> order(contenders.size());
+  std::iota(order.begin(), order.end(), 0);
+
+  for (const std::size_t i : order) add(i)->MinTime(options.seconds);
+  const Collector trial = run_registered(order.size());
+
+  std::mt19937 shuffler(1);
+  for (int round = 0; round < options.rounds; ++round) {
+    std::shuffle(order.begin(), order.end(), shuffler);
+    for (const std::size_t i : order) add(i)->Iterations(trial.iterations[i]);
   }
-  Collector collector(contenders.size());
-  benchmark::RunSpecifiedBenchmarks(&collector);
-  benchmark::ClearRegisteredBenchmarks();
-  return collector.medians();
+  return typical_seconds(run_registered(order.size()).seconds);
 }
 
 }  // namespace vecact::bench

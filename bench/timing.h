@@ -8,7 +8,7 @@
 
 namespace vecact::bench {
 
-/// Each contender's median seconds per call. Their measurements are shuffled together, so that a
+/// Each contender's typical seconds per call. A round measures each once, in a new order, so that a
 /// change of clock speed or a noisy neighbour reaches them all alike.
 std::vector<double> time_interleaved(const Options& options, vecact_backend backend,
                                      const std::vector<Contender>& contenders);

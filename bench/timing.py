@@ -1,12 +1,13 @@
 """How the scripts time a call, and the conditions under which the frameworks run."""
 
 import os
-import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
+
+import numpy as np
 
 Call = Callable[[], object]
 
@@ -29,8 +30,16 @@ def frameworks_held_to(backend: str) -> Iterator[None]:
         yield
 
 
+def typical_seconds(seconds: Mapping[str, list[float]]) -> dict[str, float]:
+    """Each call's median, once every round is scaled to the usual pace. rounds.h says why."""
+    logs = np.log(list(seconds.values()))
+    for _ in range(4):
+        logs -= np.median(logs - np.median(logs, axis=1, keepdims=True), axis=0)
+    return dict(zip(seconds, np.exp(np.median(logs, axis=1)).tolist(), strict=True))
+
+
 def time_interleaved(calls: Mapping[str, Call], rounds: int, repeats: int) -> dict[str, float]:
-    """Median seconds per call. Each round visits every call, so that noise reaches them alike."""
+    """Typical seconds per call. Each round visits every call, so that noise reaches them alike."""
     seconds: dict[str, list[float]] = {name: [] for name in calls}
     for _ in range(rounds):
         for name, call in calls.items():
@@ -42,4 +51,4 @@ def time_interleaved(calls: Mapping[str, Call], rounds: int, repeats: int) -> di
             for _ in range(repeats):
                 call()
             seconds[name].append((time.perf_counter() - start) / repeats)
-    return {name: statistics.median(values) for name, values in seconds.items()}
+    return typical_seconds(seconds)

@@ -43,7 +43,7 @@ def measure(library: Library, case: Case, *, compiled: bool) -> dict[str, Timing
     size = problem.y.numel() - tiny.y.numel()
     seconds = time_interleaved(
         calls | {f"tiny {name}": call for name, call in overheads.items()},
-        rounds=31,
+        rounds=41,
         repeats=1 + 500000 // size,
     )
     net = {name: (seconds[name] - seconds[f"tiny {name}"]) / size for name in calls}
