@@ -4,9 +4,14 @@
 
 #include <nanobind/ndarray.h>
 
+#include <cstdint>
+
 #include "framework.h"
 
 namespace vecact::python {
+
+/// Refuses an array with elements whose allocation starts at the address 0.
+void require_memory(const Array& array, std::intptr_t allocation, const char* name);
 
 /// Sets the array's view and device.
 void read_dlpack(const nb::dlpack::dltensor& tensor, const char* name, Array& array);

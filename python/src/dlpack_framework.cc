@@ -158,6 +158,10 @@ class CuPy final : public Generic {
 
 }  // namespace
 
+void require_memory(const Array& array, std::intptr_t allocation, const char* name) {
+  if (allocation == 0 && array.size() != 0) raise_value_error(name + std::string(" has no memory"));
+}
+
 void read_dlpack(const nb::dlpack::dltensor& tensor, const char* name, Array& array) {
   const int place = tensor.device.device_type;
   if (!is_cuda(place) && place != nb::device::cpu::value && place != nb::device::cuda_host::value) {
@@ -170,8 +174,7 @@ void read_dlpack(const nb::dlpack::dltensor& tensor, const char* name, Array& ar
   array.shape = dims_from(tensor.shape, tensor.ndim, name);
   array.strides = tensor.strides != nullptr ? dims_from(tensor.strides, tensor.ndim, name)
                                             : dense_strides(array.shape, row_major(tensor.ndim));
-  if (tensor.data == nullptr && array.size() != 0)
-    raise_value_error(name + std::string(" has no memory"));
+  require_memory(array, reinterpret_cast<std::intptr_t>(tensor.data), name);
   array.data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
 }
 

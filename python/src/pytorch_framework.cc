@@ -135,11 +135,10 @@ class PyTorch final : public Framework {
     }
   }
 
-  /// A functionalized tensor's storage is null, and so is one that was freed. The address of a view
-  /// of either is its bare offset.
-  [[nodiscard]] bool lacks_memory(const Array& array) const {
+  /// 0 for a functionalized tensor or a freed one, where DLPack shows a view's bare offset.
+  [[nodiscard]] std::intptr_t storage_address(const Array& array) const {
     const std::int64_t offset = facts_.offset(array.object) * size_of(array.type);
-    return reinterpret_cast<std::intptr_t>(array.data) == offset && array.size() != 0;
+    return reinterpret_cast<std::intptr_t>(array.data) - offset;
   }
 
   [[nodiscard]] Array describe(nb::object object, const char* name) const {
@@ -155,7 +154,7 @@ class PyTorch final : public Framework {
         if (api_->describe(array.object.ptr(), &tensor) != 0) throw nb::python_error();
         read_dlpack(tensor, name, array);
       }
-      if (lacks_memory(array)) raise_value_error(name + std::string(" has no memory"));
+      require_memory(array, storage_address(array), name);
       return array;
     } catch (const nb::python_error& error) {
       const std::string device = str_of(array.object.attr("device").attr("type"));
