@@ -21,7 +21,8 @@ set_target_properties(nanobind-static PROPERTIES UNITY_BUILD OFF)
 target_include_directories(vecact_python SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 find_package(Threads REQUIRED)
 target_link_libraries(vecact_python PRIVATE vecact::vecact Threads::Threads ${CMAKE_DL_LIBS})
-target_link_options(vecact_python PRIVATE "LINKER:--exclude-libs,ALL" -fno-fast-math)
+target_link_options(vecact_python PRIVATE -fno-fast-math
+                    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_compile_options(vecact_python PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O2;-fno-fast-math>")
 set_target_properties(vecact_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "${package}"
                       CXX_STANDARD 17 CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden)
