@@ -2,6 +2,7 @@
 // signal's first touches a stream's state.
 #include "cpu/antialias_loop.h"
 #include "cpu/folded_snake.h"
+#include "cpu/transpose.h"
 
 #include <algorithm>
 #include <cstddef>
@@ -12,21 +13,14 @@ namespace vecact::VECACT_TARGET {
 namespace {
 
 /// Rows up to this length are faster side by side, as columns, than one after another.
-constexpr std::int64_t kShortSignal = HWY_TARGET == HWY_SCALAR ? 0 : 32;
+constexpr std::int64_t kShortSignal = HWY_TARGET == HWY_SCALAR ? 0 : 240;
+
+/// The same for rows that are too few to fill a register.
+constexpr std::int64_t kTinySignal = 32;
 
 /// The positions in a piece. A piece of columns should find its neighbour's lines in the cache.
 constexpr std::int64_t kRowPiece = 16384;
 constexpr std::int64_t kColumnPiece = 192;
-
-template <class T>
-HWY_NOINLINE void transpose(Shape shape, Input from, Output to) {
-  for (std::int64_t row = 0; row < shape.rows; ++row) {
-    for (std::int64_t col = 0; col < shape.cols; ++col) {
-      static_cast<T*>(to.data)[col * to.stride + row] =
-          static_cast<const T*>(from.data)[row * from.stride + col];
-    }
-  }
-}
 
 /// Neighbouring channels of one batch item, from their position 0 on, and a stretch of positions.
 struct Piece {
@@ -78,8 +72,8 @@ class Pieces {
                            std::min(position + length_, positions_)};
       if (!is_along_rows_) {
         run<kDownColumns>(piece);
-      } else if (width_ == 1) {
-        run<kAlongRows>(piece);
+      } else if (width_ == 1 || (piece.width < kLanes && args_.outputs > kTinySignal)) {
+        run_in_turn(piece);
       } else if constexpr (kShortSignal != 0) {
         run_side_by_side(piece);
       }
@@ -119,21 +113,29 @@ class Pieces {
     // Outputs from before the signal's start are 0.
     const std::int64_t early = std::min(args_.delay() + signals.first(), args_.outputs);
     for (std::int64_t i = 0; i < early; i += Walk::kTimesPerRegister)
-      signals.store(V(0).part[0], i, 0, early);
+      signals.store(V(0), i, 0, early);
     signals.update_state();
   }
 
-  HWY_INLINE void run_side_by_side(Piece piece) const {
-    // NOLINTBEGIN(modernize-avoid-c-arrays): std::array's members lack the target.
-    alignas(kCacheLine) T x[kShortSignal * kLanes];
-    alignas(kCacheLine) T y[kShortSignal * kLanes];
-    // NOLINTEND(modernize-avoid-c-arrays)
+  HWY_INLINE void run_in_turn(const Piece& piece) const {
+    for (std::int64_t i = 0; i < piece.width; ++i) {
+      run<kAlongRows>({piece.item, piece.channel + i, 1, piece.x.from<T>(i, 0),
+                       piece.y.from<T>(i, 0), piece.begin, piece.end});
+    }
+  }
+
+  /// Out of line, so that its buffer and a PairBuffer are never on the stack together.
+  HWY_NOINLINE void run_side_by_side(Piece piece) const {
+    // y follows x through one buffer, far enough behind to spare the samples that a state keeps.
+    constexpr std::int64_t kGap = AntialiasArgs::kHistory * kLanes;
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays): std::array's members lack the target.
+    alignas(kCacheLine) T buffer[kGap + kShortSignal * kLanes];
     const Output rows = piece.y;
-    transpose<T>({piece.width, args_.samples}, piece.x, {x, kLanes});
-    piece.x = {x, kLanes};
-    piece.y = {y, kLanes};
+    transpose<T>({piece.width, args_.samples}, piece.x, {buffer + kGap, kLanes});
+    piece.x = {buffer + kGap, kLanes};
+    piece.y = {buffer, kLanes};
     run<kDownColumns>(piece);
-    transpose<T>({args_.outputs, piece.width}, {y, kLanes}, rows);
+    transpose<T>({args_.outputs, piece.width}, {buffer, kLanes}, rows);
   }
 
   const AntialiasArgs& args_;

@@ -1,12 +1,13 @@
 // The loop of anti-aliased Snake: one pass along time, with everything between x and y in
 // registers.
 //
-// It is a delay line. The sample at position p completes pair p - 2, and that pair completes the
-// output at position p - 5. A step takes kCount registers of samples, and hands the next step its
-// last samples and the five sums that are still open. AVX2 leaves a row's sums to a PairBuffer.
+// The sample at position p completes pair p - 2, and that pair completes the output at position
+// p - 5. A step takes kCount registers of samples, keeps the last of them for the next step, and
+// hands its pairs to a downsampler.
 #ifndef VECACT_SRC_CPU_ANTIALIAS_LOOP_H_
 #define VECACT_SRC_CPU_ANTIALIAS_LOOP_H_
 
+#include "cpu/delay_line.h"
 #include "cpu/pair_buffer.h"
 #include "cpu/signals.h"
 
@@ -57,29 +58,13 @@ class AntialiasLoop {
     Samples x;
     for (std::int64_t i = 0; i < kKept; ++i)
       x.all[i] = signals.load(position - (kKept - i) * kTimes);
-    Lanes<P, kFilterReach> open(0);
-    [[maybe_unused]] Buffer buffer;
-    if constexpr (kBuffersPairs) buffer.start(position - lag, first_output, end - lag);
+    Downsampler downsampler(filter, given, {position - lag, first_output, end - lag});
     for (; position < end; position += kStep) {
       const bool is_inner = position >= inner_begin && position <= inner_end;
       SamplePair<V> pair = activate(upsample(filter, signals, position, is_inner, x), a, g);
       for (std::size_t i = 0; i < kKept; ++i) x.all[i] = x.all[kCount + i];
       if (HWY_UNLIKELY(!is_inner)) ends.extend(position, pair);
-
-      if constexpr (kBuffersPairs) {
-        buffer.add(pair, position - lag, filter, given);
-        continue;
-      }
-      V sum = filter.start_sum(pair);
-      for (int k = 1; k <= kFilterReach; ++k)
-        sum = filter.add_pair(k, pair, delay_once(sum, open.part[k - 1]));
-
-      if (HWY_LIKELY(is_inner)) {
-        signals.store_inner(sum, position - lag);
-      } else {
-        for (std::size_t k = 0; k < kCount; ++k)
-          signals.store(sum.part[k], position - lag + time_of(k), first_output, end - lag);
-      }
+      downsampler.add(pair, position - lag, is_inner);
     }
   }
 
@@ -91,8 +76,8 @@ class AntialiasLoop {
   /// The registers that hold kFilterReach times.
   static constexpr std::int64_t kKept = (kFilterReach + kTimes - 1) / kTimes;
 
-  static constexpr bool kBuffersPairs = HWY_TARGET == HWY_AVX2 && kTimes > 1 && kCount > 1;
-  using Buffer = std::conditional_t<kBuffersPairs, PairBuffer<Signals, kCount>, std::nullptr_t>;
+  using Downsampler = std::conditional_t<HWY_TARGET == HWY_AVX2 && (kTimes > 1) && (kCount > 1),
+                                         PairBuffer<Signals, kCount>, DelayLine<Signals, kCount>>;
 
   static constexpr std::int64_t time_of(std::size_t part) {
     return static_cast<std::int64_t>(part) * kTimes;
@@ -207,20 +192,6 @@ class AntialiasLoop {
   static HWY_INLINE SamplePair<Lanes<P>> pair_at(const Filter& filter, const Signals& signals,
                                                  std::int64_t pair, R a, R g) {
     return activate(filter.upsample(Around{signals, pair}), a, g);
-  }
-
-  /// `values` one time later. `last` holds the register before them, and then their own last.
-  static HWY_INLINE V delay_once(const V& values, R& last) {
-    V result;
-    for (std::size_t k = 0; k < kCount; ++k) {
-      if constexpr (kTimes == 1) {
-        result.part[k] = last;
-      } else {
-        result.part[k] = shift_in<1>(last, values.part[k]);
-      }
-      last = values.part[k];
-    }
-    return result;
   }
 };
 

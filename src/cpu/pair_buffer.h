@@ -1,6 +1,6 @@
 // Downsampling along a row in a pass of its own, from a buffer of pairs.
 //
-// AVX2 needs two instructions to move a register by one lane. In a delay line they lengthen a chain
+// AVX2 needs two instructions to move a register by one lane. In a DelayLine they lengthen a chain
 // that is already too long for a core to overlap with the next step's. Here a load does the moving.
 #ifndef VECACT_SRC_CPU_PAIR_BUFFER_H_
 #define VECACT_SRC_CPU_PAIR_BUFFER_H_
@@ -21,11 +21,13 @@ class PairBuffer {
   using V = Lanes<P, kCount>;
   using Filter = detail::AntialiasFilter<P>;
 
-  /// It is to write the outputs [begin, end), and its first pair completes the output `first`.
-  HWY_INLINE void start(std::int64_t first, std::int64_t begin, std::int64_t end) {
-    first_ = first;
-    begin_ = next_ = begin;
-    end_ = end;
+  HWY_INLINE PairBuffer(const Filter& filter, const Signals& signals, Outputs outputs)
+      : filter_(filter),
+        signals_(signals),
+        first_(outputs.first),
+        begin_(outputs.begin),
+        next_(outputs.begin),
+        end_(outputs.end) {
     for (std::int64_t i = kStep; i < kKept; i += kLanes) {
       hn::Store(hn::Zero(Tag()), Tag(), early_ + i);
       hn::Store(hn::Zero(Tag()), Tag(), late_ + i);
@@ -33,14 +35,13 @@ class PairBuffer {
   }
 
   /// Takes the pairs of the step whose first completes `output`.
-  HWY_INLINE void add(const detail::SamplePair<V>& pair, std::int64_t output, const Filter& filter,
-                      const Signals& signals) {
+  HWY_INLINE void add(const detail::SamplePair<V>& pair, std::int64_t output, bool /*is_inner*/) {
     const std::int64_t filled = output - first_;
     for (std::size_t k = 0; k < kCount; ++k) {
       hn::Store(pair.early.part[k], Tag(), early_ + kKept + filled + k * kLanes);
       hn::Store(pair.late.part[k], Tag(), late_ + kKept + filled + k * kLanes);
     }
-    if (HWY_UNLIKELY(filled + kStep == kBlock || output + kStep >= end_)) drain(filter, signals);
+    if (HWY_UNLIKELY(filled + kStep == kBlock || output + kStep >= end_)) drain();
   }
 
  private:
@@ -53,9 +54,9 @@ class PairBuffer {
       kStep + (detail::kFilterReach + kLanes - 1) / kLanes * kLanes;
 
   /// Out of line, so that the taps have the registers to themselves.
-  HWY_NOINLINE void drain(const Filter& given_filter, const Signals& given_signals) {
-    const Filter filter = given_filter;
-    const Signals signals = given_signals;
+  HWY_NOINLINE void drain() {
+    const Filter filter = filter_;
+    const Signals signals = signals_;
     const std::int64_t first = first_;
     const std::int64_t stop = std::min(first + kBlock, end_);
     std::int64_t output = next_;
@@ -75,9 +76,7 @@ class PairBuffer {
       const std::int64_t last = is_whole ? stop - kStep : std::max(stop - kStep, first);
       const V sum = downsample(filter, last - first);
       if (HWY_LIKELY(is_whole)) return signals.store_inner(sum, last);
-      for (std::size_t k = 0; k < kCount; ++k) {
-        signals.store(sum.part[k], last + static_cast<std::int64_t>(k) * kLanes, begin_, stop);
-      }
+      signals.store(sum, last, begin_, stop);
     }
   }
 
@@ -98,6 +97,8 @@ class PairBuffer {
   alignas(kCacheLine) P early_[kKept + kBlock];
   alignas(kCacheLine) P late_[kKept + kBlock];
   // NOLINTEND(modernize-avoid-c-arrays)
+  const Filter& filter_;
+  const Signals& signals_;
   std::int64_t first_;  // The output that the block's first pair completes.
   std::int64_t begin_;
   std::int64_t next_;

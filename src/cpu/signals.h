@@ -40,6 +40,13 @@ HWY_INLINE R shift_in([[maybe_unused]] R before, R after) {
   }
 }
 
+/// A downsampler writes the outputs [begin, end). Its first pair completes the output `first`.
+struct Outputs {
+  std::int64_t first;
+  std::int64_t begin;
+  std::int64_t end;
+};
+
 /// Along a row, a register holds neighbouring times of one signal. Down columns, it holds one time
 /// of `width` neighbouring signals. Positions are as AntialiasArgs describes them.
 template <class T, AntialiasForm kForm>
@@ -140,15 +147,13 @@ class Signals {
   }
 
   /// Writes those of the outputs from `output` on that are in [begin, end).
-  HWY_INLINE void store(R values, std::int64_t output, std::int64_t begin, std::int64_t end) const {
-    begin = std::max(begin, output);
-    const std::int64_t count = std::min(end, output + kTimesPerRegister) - begin;
-    if (count <= 0) return;
-    if (kTimesPerRegister > 1 && begin != output) {
-      values = hn::SlideDownLanes(typename Lanes<P>::Tag(), values,
-                                  static_cast<std::size_t>(begin - output));
+  template <std::size_t kCount>
+  HWY_INLINE void store(const Lanes<P, kCount>& values, std::int64_t output, std::int64_t begin,
+                        std::int64_t end) const {
+    for (const R& part : values.part) {
+      store_register(part, output, begin, end);
+      output += kTimesPerRegister;
     }
-    store_some(values, y_ + begin * y_step(), kIsRow ? static_cast<std::size_t>(count) : width_);
   }
 
   /// Columns stride past what a core's own prefetcher follows, so this asks for their neighbours.
@@ -178,6 +183,18 @@ class Signals {
 
   [[nodiscard]] HWY_INLINE std::int64_t x_step() const { return kIsRow ? 1 : x_stride_; }
   [[nodiscard]] HWY_INLINE std::int64_t y_step() const { return kIsRow ? 1 : y_stride_; }
+
+  HWY_INLINE void store_register(R values, std::int64_t output, std::int64_t begin,
+                                 std::int64_t end) const {
+    begin = std::max(begin, output);
+    const std::int64_t count = std::min(end, output + kTimesPerRegister) - begin;
+    if (count <= 0) return;
+    if (kTimesPerRegister > 1 && begin != output) {
+      values = hn::SlideDownLanes(typename Lanes<P>::Tag(), values,
+                                  static_cast<std::size_t>(begin - output));
+    }
+    store_some(values, y_ + begin * y_step(), kIsRow ? static_cast<std::size_t>(count) : width_);
+  }
 
   HWY_INLINE void save(R values, std::int64_t row) const {
     P* to = state_ + row * state_stride_;
