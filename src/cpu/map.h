@@ -32,9 +32,17 @@ template <class Lane, class... Operands>
 using Step =
     Tile<Lane, kInterleave, (Operands::kTakesPairs && ...) ? Parts::in_pairs : Parts::along_a_row>;
 
+/// The first input may branch. Loaded after it, the others take no register before they are used.
+template <class Formula, class Tile, class First, class... Others>
+HWY_INLINE auto evaluate(Formula formula, const Tile& tile, const First& first,
+                         const Others&... others) {
+  auto x = first.load(tile);
+  return formula(x, others.load(tile)...);
+}
+
 template <class Formula, class Tile, class Sink, class... Inputs>
 HWY_INLINE void map_tile(Formula formula, Tile tile, Sink y, Inputs... inputs) {
-  y.store(tile, formula(inputs.load(tile)...));
+  y.store(tile, evaluate(formula, tile, inputs...));
 }
 
 /// Columns [col, end) of a row, one register at a time.
@@ -67,7 +75,7 @@ HWY_INLINE void map_steps(Formula formula, std::int64_t row, std::int64_t col, s
     const std::int64_t group_end = streams ? std::min(col + kGroup, end) : end;
     for (const std::int64_t last = std::min(col + jump, group_end); col < last; col += kStep) {
       for (Tile tile = {row, col}; tile.col < group_end; tile.col += jump) {
-        const auto result = formula(inputs.load(tile)...);
+        const auto result = evaluate(formula, tile, inputs...);
         if (HWY_UNLIKELY(streams)) {
           (inputs.prefetch(tile, kGroup), ...);
           y.template store<Stores::streamed>(tile, result);

@@ -169,7 +169,7 @@ struct Cached {
   HWY_INLINE void prefetch(const Tile& /*tile*/, std::size_t /*distance*/) const {}
 };
 
-/// An input with one value for each column: a Source whose stride is known to be 0.
+/// An input with one value for each column.
 template <class P>
 class ColumnValue : public Cached {
  public:
@@ -177,7 +177,9 @@ class ColumnValue : public Cached {
 
   template <class Tile>
   [[nodiscard]] HWY_INLINE auto load(const Tile& tile) const {
-    if constexpr (Tile::kIsInPairs) {
+    if constexpr (!Tile::kIsPartial) {
+      // Unlike Source's, these loads may merge into their uses, which leaves registers for
+      // constants.
       typename Tile::Vector lanes;
       for (std::size_t k = 0; k < Tile::kSize; ++k) {
         lanes.part[k] = hn::LoadU(typename Lanes<P>::Tag(), values_ + tile.col_of(k));
