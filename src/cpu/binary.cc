@@ -9,8 +9,8 @@ template <template <Tier> class Formula, std::size_t kScalars, std::size_t... kI
 struct Separate {
   template <class T, Tier kTier>
   static vecact_status run(const Args& args) {
-    return map<Sink<T>>(Formula<kTier>(), args, std::make_index_sequence<kScalars>(),
-                        Source<T>(args.in[kInput])...);
+    return map<Sink<T>>(Formula<kTier>(), args, std::make_index_sequence<kScalars>(), Source < T,
+                        kInput == 0 ? Loads::held : Loads::merged > (args.in[kInput])...);
   }
 };
 

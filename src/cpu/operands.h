@@ -49,8 +49,12 @@ HWY_INLINE auto in_order_of(typename Tile::Vector lanes) {
   return lanes;
 }
 
+/// A merged load may become part of each instruction that uses it. For an input with one or two
+/// uses, that leaves registers for the formula's constants.
+enum class Loads { held, merged };
+
 /// An input that is read from memory.
-template <class T>
+template <class T, Loads kLoads = Loads::held>
 class Source {
  public:
   static constexpr bool kTakesPairs = kIsPairable<T>;
@@ -68,6 +72,8 @@ class Source {
         lanes.part[k] = k % 2 == 0 ? lower_bf16(words) : upper_bf16(words);
       } else if constexpr (Tile::kIsPartial) {
         lanes.part[k] = load_some<Lane>(at(tile, k), tile.used_lanes);
+      } else if constexpr (kLoads == Loads::merged && std::is_same_v<T, Lane>) {
+        lanes.part[k] = hn::LoadU(TagOf<T, Lane>(), at(tile, k));
       } else {
         lanes.part[k] = widen<Lane>(hn::LoadU(TagOf<Stored<T>, Lane>(), at(tile, k)));
       }
@@ -169,7 +175,7 @@ struct Cached {
   HWY_INLINE void prefetch(const Tile& /*tile*/, std::size_t /*distance*/) const {}
 };
 
-/// An input with one value for each column.
+/// An input with one value for each column: a Source whose stride is known to be 0.
 template <class P>
 class ColumnValue : public Cached {
  public:
@@ -177,16 +183,14 @@ class ColumnValue : public Cached {
 
   template <class Tile>
   [[nodiscard]] HWY_INLINE auto load(const Tile& tile) const {
-    if constexpr (!Tile::kIsPartial) {
-      // Unlike Source's, these loads may merge into their uses, which leaves registers for
-      // constants.
+    if constexpr (Tile::kIsInPairs) {
       typename Tile::Vector lanes;
       for (std::size_t k = 0; k < Tile::kSize; ++k) {
         lanes.part[k] = hn::LoadU(typename Lanes<P>::Tag(), values_ + tile.col_of(k));
       }
       return in_order_of<Tile>(lanes);
     } else {
-      return Source<P>({values_, 0}).load(tile);
+      return Source<P, Loads::merged>({values_, 0}).load(tile);
     }
   }
 
