@@ -46,9 +46,10 @@ vecact_backend backend_for(const Array& x, const char* name, nb::handle choice) 
   return backend;
 }
 
-vecact_executor executor_for(nb::handle threads) {
+vecact_executor executor_for(const Array& x, nb::handle threads) {
   if (threads.is_none()) return {};
-  if (threads.is(pytorch_threads_marker())) return pytorch_threads();
+  if (threads.is(pytorch_threads_marker()))
+    return x.device == kCpu ? pytorch_threads() : vecact_executor{};
   const std::int64_t count = to_integer(threads, "threads");
   if (count < 1) raise_value_error("threads must be at least 1, not " + repr_of(threads));
   return own_threads(count);
@@ -62,7 +63,7 @@ vecact_context context_for(const Array& x, const char* name, const Options& opti
   vecact_context context = VECACT_CONTEXT_INIT;
   context.accuracy = to_choice(options.accuracy, "accuracy", {"precise", "fast"});
   context.backend = backend_for(x, name, options.backend);
-  context.executor = executor_for(options.threads);
+  context.executor = executor_for(x, options.threads);
   context.flags = VECACT_SKIP_POINTER_CHECK;
   check(vecact_resolve_backend(&context, &context.backend));
   return context;

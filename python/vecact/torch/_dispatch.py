@@ -14,7 +14,7 @@ from ._formulas import Formula
 Function = Callable[..., Tensor]
 
 _LIBRARY = torch.library.Library("vecact", "DEF")
-_PLAIN_TYPES = {Tensor, torch.nn.Parameter}
+_PLAIN_TYPES = {Tensor, torch.nn.Parameter, type(None)}
 _is_compiling = torch.compiler.is_dynamo_compiling
 _count_modes = torch._C._len_torch_dispatch_stack
 _is_tracing = getattr(torch._C, "_is_tracing", bool)  # PyTorch is retiring TorchScript.
@@ -23,7 +23,7 @@ _is_tracing = getattr(torch._C, "_is_tracing", bool)  # PyTorch is retiring Torc
 _SOURCE = """
 def make(kernel, threads, through_pytorch):
     def {name}{signature}:
-        if not (_is_compiling() or _pytorch_must_see({tensors})):
+        if not (_is_compiling() or _count_modes()) and ({are_plain} or not _overrides({tensors})):
             try:
                 return kernel({keywords}, threads=threads)  # Several microseconds sooner.
             except (TypeError, ValueError, RuntimeError):
@@ -42,21 +42,24 @@ def _is_transformed() -> bool:
     return forward_ad._current_level >= 0 or torch._C._are_functorch_transforms_active()
 
 
-def _pytorch_must_see(*tensors: Any) -> bool:
-    is_grad_enabled = torch.is_grad_enabled()
-    for each in tensors:
-        if type(each) in _PLAIN_TYPES:
-            if is_grad_enabled and each.requires_grad:
-                return True
-        elif each is not None and hasattr(each, "__torch_function__"):
-            return True
-    return _count_modes() > 0
+def _overrides(*tensors: Any) -> bool:
+    others = (each for each in tensors if type(each) not in _PLAIN_TYPES)
+    return any(hasattr(each, "__torch_function__") for each in others)
+
+
+def _needs_gradient(value: object) -> bool:
+    return isinstance(value, Tensor) and value.requires_grad and torch.is_grad_enabled()
 
 
 def _only_pytorch_can_run(*tensors: Any) -> bool:
-    """The rarer cases. A kernel refuses each by itself, so no other call pays to look for them."""
+    """A kernel refuses each of these by itself, so no other call pays to look for them."""
     are_unreadable = (isinstance(t, Tensor) and (t.is_meta or t.is_nested) for t in tensors)
-    return any(are_unreadable) or bool(_is_tracing()) or _is_transformed()
+    return (
+        any(map(_needs_gradient, tensors))
+        or any(are_unreadable)
+        or bool(_is_tracing())
+        or _is_transformed()
+    )
 
 
 def refuse_gradient(name: str, value: object) -> None:
@@ -64,7 +67,7 @@ def refuse_gradient(name: str, value: object) -> None:
     if isinstance(value, (list, tuple)):
         for each in value:
             refuse_gradient(name, each)
-    elif isinstance(value, Tensor) and value.requires_grad and torch.is_grad_enabled():
+    elif _needs_gradient(value):
         raise RuntimeError(f"{name} requires a gradient, but is read as plain numbers here")
 
 
@@ -142,6 +145,7 @@ def register(name: str, parameters: str, formula: Formula, allocate: Function = 
         name=name,
         signature=str(signature.replace(parameters=kept)).replace("inf", "1e999"),
         tensors=", ".join(op.tensors),
+        are_plain=" and ".join(f"type({key}) in _PLAIN_TYPES" for key in op.tensors),
         keywords=", ".join(f"{key}={key}" for key in op.defaults),
     )
     made: dict[str, Any] = {}

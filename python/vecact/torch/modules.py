@@ -82,13 +82,15 @@ class GatedMLP(_Listed):
         self.down_proj = nn.Linear(intermediate_size, hidden_size, bias)
 
     def forward(self, x: Tensor) -> Tensor:
-        gated = ACTIVATIONS[self.op]
+        # A small model waits for Python, and each attribute that is a module takes microseconds.
+        parts: dict[str, Any] = self._modules
+        gated, accuracy = ACTIVATIONS[self.op], self.options["accuracy"]
         # No name holds the projections, so their memory is free again before down_proj runs.
         if self.packed:
-            hidden = gated(self.gate_up_proj(x), **self.options)
+            hidden = gated(parts["gate_up_proj"](x), accuracy=accuracy)
         else:
-            hidden = gated(self.gate_proj(x), self.up_proj(x), **self.options)
-        y: Tensor = self.down_proj(hidden)
+            hidden = gated(parts["gate_proj"](x), parts["up_proj"](x), accuracy=accuracy)
+        y: Tensor = parts["down_proj"](hidden)
         return y
 
 
