@@ -69,6 +69,17 @@ TEST_P(Antialias, EveryLayoutGivesTheSameBits) {
   });
 }
 
+// A CPU transposes these in squares of up to 16, and takes the last three rows apart.
+TEST_P(Antialias, ShortRowsOfEveryLengthGiveTheBitsOfColumns) {
+  for_each_variant([](const Variant& variant) {
+    const Layer layer = usual_layer(variant, 19, kLopsided);
+    for (std::int64_t time = 1; time <= 242; time += time < 50 || time > 220 ? 1 : 19) {
+      const Tensor x = normal_tensor(variant.type, 2, 19, time);
+      check_bits(layer, x, layer.whole(x), {Placement::kLast}, {Placement::kLast});
+    }
+  });
+}
+
 // Where AVX2's buffer of pairs fills, in f64 and in f32, and where a piece ends.
 TEST_P(Antialias, ARowEndsAnywhereAroundTheEndOfABlock) {
   for_each_variant([](const Variant& variant) {

@@ -167,6 +167,53 @@ def gelu_table(lane: Format, exp_degree: int, ratio_degree: int) -> str:
     return table("GeluTable", lane, "precise", exponential.worst_error + ratio.worst_error, members)
 
 
+def gelu_tail_table(start: float) -> str:
+    """-x * Phi(x) = 2^(k + headroom) * q(r) below -start, where r = x^2 + k * step + d * p(d).
+
+    d is x - centre. step is short, so k * step is exact. The offset puts q in [1, 2) at the far
+    end, so the power becomes 0 just where the result would be subnormal. The headroom keeps r
+    near 0.
+    """
+    headroom = -2
+    step = round_to(F32.bits - F32.exponent_bits, 2 * mp.ln2)
+    rate = -mp.ln2 / step
+
+    def exponent(x: Real) -> Real:
+        return mp.log(-x * mp.ncdf(x)) / rate
+
+    # A little past the last normal result, where anything near 0 will do.
+    end = mp.findroot(lambda x: exponent(x) - (F32.bias - 1) * step, -13) - 1e-5
+    offset = (F32.bias + headroom - 0.5) * step - end**2
+    centre = mp.nint((end - start) / 2)
+    ds = nodes(end - centre, -start - centre, 40)
+    excess = fit_polynomial(
+        lambda d: exponent(centre + d) - (centre + d) ** 2, lambda _: -rate, 6, ds, F32.bits
+    )
+    constant, *p = excess.coefficients
+    drifts = [d * horner(p, d) - offset for d in ds]
+
+    def factor(r: Real) -> Real:
+        return mp.ldexp(mp.exp(rate * (r + constant)), -headroom)
+
+    power = fit_polynomial(
+        factor,
+        lambda r: 1 / factor(r),
+        5,
+        nodes(min(drifts) - step / 2, max(drifts) + step / 2),
+        F32.bits,
+    )
+    members = [
+        f"static constexpr int kHeadroom = {headroom};",
+        F32.constant("kLowest", end - 0.01),
+        F32.constant("kCentre", centre),
+        F32.constant("kOffset", offset),
+        F32.constant("kStep", step),
+        F32.polynomial("p", p),
+        F32.polynomial("q", power.coefficients),
+    ]
+    return table("GeluTailTable", F32, "precise", excess.worst_error + power.worst_error, members)
+
+
 def cubic_limit(exponent: Real) -> Real:
     """The a at which gelu_tanh's exponential reaches 2^-exponent."""
     return mp.findroot(lambda a: CUBIC * a * (SHIFT + a * a) - exponent * mp.ln2, 15)

@@ -74,10 +74,11 @@ def families() -> dict[str, list[str]]:
             exponential.gelu_16_bit_table("bf16", limit=13.2, degree=9, headroom=4),
         ],
         "GeluPiecesTable": [
-            piecewise.gelu_pieces_table(),
+            piecewise.gelu_pieces_table(limit=8),
             piecewise.gelu_f16_pieces_table(),
             piecewise.gelu_bf16_pieces_table(),
         ],
+        "GeluTailTable": [exponential.gelu_tail_table(start=8)],
         "GeluTanhTable": [
             exponential.gelu_tanh_table(F32, degree=5, headroom=4, search=16),
             exponential.gelu_tanh_table(F64, degree=11, headroom=5, search=20000),

@@ -2,63 +2,11 @@
 
 import itertools
 
-from exponential_fits import GELU_EMPHASIS, fit_exponential
 from header import F32, table
 from minimax import Fit, Real, fit_polynomial, horner, nodes, round_to
 from mpmath import mp
 
 PIECES = 32
-HEADROOM = 8  # Keeps the stored value of the last piece normal.
-
-
-def fit_piece(centre: Real, low: Real, high: Real, bits: int) -> Fit:
-    """log2(Phi(-a) / Phi(-centre)) = d * p(d), d = a - centre, for a in [low, high]."""
-    return fit_polynomial(
-        lambda d: mp.log(mp.ncdf(-centre - d) / mp.ncdf(-centre), 2) / d,
-        lambda d: abs(d) * mp.ln2,
-        3,
-        nodes(low - centre, high - centre, 24),
-        bits,
-    )
-
-
-def best_piece(middle: Real, width: Real) -> tuple[Real, Fit]:
-    """Moves the centre a little, to where Phi and its slope are nearly exact in f32 (Gal 1986)."""
-    if middle == 0:
-        return middle, fit_piece(middle, middle, width / 2, F32.bits)
-    low, high = middle - width / 2, middle + width / 2
-    slope, curve, *_ = fit_piece(middle, low, high, mp.prec).coefficients
-
-    def rounding_errors(centre: Real) -> Real:
-        value, moved_slope = mp.ncdf(-centre), slope + 2 * curve * (centre - middle)
-        slope_error = abs(round_to(F32.bits, moved_slope) - moved_slope) * width / 4
-        return abs(round_to(F32.bits, value) / value - 1) + slope_error
-
-    # Not above the middle, so that a - centre is exact in the second piece too.
-    unit = mp.ldexp(1, mp.mag(middle) - F32.bits)
-    centre = min((round_to(F32.bits, middle) - i * unit for i in range(500)), key=rounding_errors)
-    return centre, fit_piece(centre, low, high, F32.bits)
-
-
-def gelu_pieces_table() -> str:
-    """The last piece is all zeros: it starts where a * Phi(-a) has become subnormal."""
-    density = round_to(F32.bits, (PIECES - 1.5) / 13.2)
-    centres, fits = zip(
-        *(best_piece(j / density, 1 / density) for j in range(PIECES - 1)), strict=True
-    )
-    # A kernel picks its power of two from the linear term alone, so r reaches a little lower.
-    exponential = fit_exponential(mp.ln2, mp.mpf(0.5), 5, F32.bits, GELU_EMPHASIS, below=0.025)
-    members = [
-        f"static constexpr int kHeadroom = {HEADROOM};",
-        F32.constant("kLimit", (PIECES - 1) / density),
-        F32.constant("kDensity", density),
-        F32.array("kCentre", [*centres, 0]),
-        F32.array("kValue", [*(mp.ldexp(mp.ncdf(-c), HEADROOM) for c in centres), 0]),
-        *(F32.array(f"kPower{i + 1}", [*(f.coefficients[i] for f in fits), 0]) for i in range(4)),
-        F32.polynomial("q", exponential.coefficients),
-    ]
-    error = exponential.worst_error + max(fit.worst_error for fit in fits)
-    return table("GeluPiecesTable", F32, "precise", error, members)
 
 
 def terms_of(fits: list[Fit]) -> str:
@@ -103,6 +51,44 @@ def tanh_pieces_table(tier: str, end: float, degree: int) -> str:
         terms_of(fits),
     ]
     return table("TanhPiecesTable", F32, tier, max(fit.worst_error for fit in fits), members)
+
+
+def fit_gelu_piece(low: Real, high: Real) -> tuple[Real, Fit]:
+    """A centre, and Phi(-a) as a polynomial in a - centre, which is exact for a in [low, high]."""
+    middle = round_to(F32.bits, min((low + high) / 2, 2 * low))
+    unit = mp.ldexp(1, mp.mag(middle) - F32.bits) if middle else 0
+    # The centre moves a little, to where Phi is nearly exact in f32 (Gal 1986).
+    centre = min(
+        (middle - i * unit for i in range(50)),
+        key=lambda c: abs(round_to(F32.bits, mp.ncdf(-c)) / mp.ncdf(-c) - 1),
+    )
+
+    def tail(d: Real) -> Real:
+        return mp.ncdf(-centre - d)
+
+    ds = nodes(low - centre, high - centre, 24)
+    return centre, fit_polynomial(tail, lambda d: 1 / tail(d), 6, ds, F32.bits)
+
+
+def gelu_pieces_table(limit: float) -> str:
+    """The piece is a * (density + growth * a), rounded, so Phi falls by a like factor in each."""
+    density = mp.mpf(0.875)
+    growth = round_to(F32.bits, (PIECES - 0.51 - density * limit) / limit**2)
+
+    def edge(piece: float) -> Real:
+        return (mp.sqrt(density**2 + 4 * growth * max(piece, 0)) - density) / (2 * growth)
+
+    centres, fits = zip(
+        *(fit_gelu_piece(edge(j - 0.5), edge(j + 0.5)) for j in range(PIECES)), strict=True
+    )
+    members = [
+        F32.constant("kLimit", limit),
+        F32.constant("kDensity", density),
+        F32.constant("kGrowth", growth),
+        F32.array("kCentre", centres),
+        terms_of(list(fits)),
+    ]
+    return table("GeluPiecesTable", F32, "precise", max(fit.worst_error for fit in fits), members)
 
 
 def gelu_f16_pieces_table() -> str:

@@ -528,65 +528,69 @@ struct GeluTable<float, Tier::bf16> {
 template <class Lane, Tier kTier>
 struct GeluPiecesTable;
 
-// Fitted to 2^-22.7.
+// Fitted to 2^-24.1.
 template <>
 struct GeluPiecesTable<float, Tier::precise> {
-  static constexpr int kHeadroom = 8;
-  static constexpr float kLimit = 0x1.ad531ap3f;
-  static constexpr float kDensity = 0x1.27c1fp1f;
+  static constexpr float kLimit = 0x1p3f;
+  static constexpr float kDensity = 0x1.cp-1f;
+  static constexpr float kGrowth = 0x1.87d70ap-2f;
   alignas(64) static constexpr std::array<float, 32> kCentre = {
-      0x0p0f,        0x1.bb29a6p-2f, 0x1.bb2c1ep-1f, 0x1.4c608ep0f, 0x1.bb2abap0f, 0x1.14f9c6p1f,
-      0x1.4c5d7ap1f, 0x1.83c41cp1f,  0x1.bb2bp1f,    0x1.f28e4ep1f, 0x1.14f828p2f, 0x1.30ac92p2f,
-      0x1.4c5eecp2f, 0x1.681362p2f,  0x1.83c57p2f,   0x1.9f77eap2f, 0x1.bb299ep2f, 0x1.d6ddeep2f,
-      0x1.f28e8ep2f, 0x1.071f5ap3f,  0x1.14fa88p3f,  0x1.22d278p3f, 0x1.30ac7cp3f, 0x1.3e865ep3f,
-      0x1.4c5e0ap3f, 0x1.5a388cp3f,  0x1.6812bcp3f,  0x1.75ed2cp3f, 0x1.83c35ap3f, 0x1.919f78p3f,
-      0x1.9f78fap3f, 0x0p0f};
-  alignas(64) static constexpr std::array<float, 32> kValue = {
-      0x1p7f,           0x1.549224p6f,   0x1.8c01c4p5f,   0x1.8da7c8p4f,    0x1.55baf2p3f,
-      0x1.f349ccp1f,    0x1.348362p0f,   0x1.4127b8p-2f,  0x1.18d9bap-4f,   0x1.9bee18p-7f,
-      0x1.f9b3fep-10f,  0x1.0326a4p-12f, 0x1.bbaedap-16f, 0x1.3c85fcp-19f,  0x1.78aceap-23f,
-      0x1.754a7cp-27f,  0x1.340f84p-31f, 0x1.a69a74p-36f, 0x1.e30a3ep-41f,  0x1.cb44dep-46f,
-      0x1.69da1ep-51f,  0x1.db8a5ap-57f, 0x1.030e86p-62f, 0x1.d50856p-69f,  0x1.61af92p-75f,
-      0x1.b97052p-82f,  0x1.c9b36cp-89f, 0x1.89e29ep-96f, 0x1.1b329cp-103f, 0x1.4f1e5p-111f,
-      0x1.4a7a36p-119f, 0x0p0f};
-  alignas(64) static constexpr std::array<float, 32> kPower1 = {
-      -0x1.26aec2p0f, -0x1.9368e2p0f, -0x1.05f552p1f, -0x1.46a9dep1f, -0x1.8ab142p1f,
-      -0x1.d131eap1f, -0x1.0cc66cp2f, -0x1.31a9bp2f,  -0x1.5716f6p2f, -0x1.7ceccp2f,
-      -0x1.a315b8p2f, -0x1.c9866p2f,  -0x1.f02a26p2f, -0x1.0b7e7p3f,  -0x1.1ef83cp3f,
-      -0x1.328166p3f, -0x1.4616aap3f, -0x1.59b87cp3f, -0x1.6d60d2p3f, -0x1.8110a8p3f,
-      -0x1.94cbb2p3f, -0x1.a88804p3f, -0x1.bc4c76p3f, -0x1.d01542p3f, -0x1.e3dee8p3f,
-      -0x1.f7b02cp3f, -0x1.05c214p4f, -0x1.0fadacp4f, -0x1.19977ep4f, -0x1.2386b8p4f,
-      -0x1.2d751ep4f, 0x0p0f};
-  alignas(64) static constexpr std::array<float, 32> kPower2 = {
-      -0x1.d63ef4p-2f, -0x1.0a0c54p-1f, -0x1.21b85ep-1f, -0x1.33756cp-1f, -0x1.40aa86p-1f,
-      -0x1.4a871ep-1f, -0x1.51f408p-1f, -0x1.579bfap-1f, -0x1.5bf8cp-1f,  -0x1.5f6138p-1f,
-      -0x1.6213ccp-1f, -0x1.643d7cp-1f, -0x1.65fe42p-1f, -0x1.676e32p-1f, -0x1.689ebcp-1f,
-      -0x1.699d48p-1f, -0x1.6a73d8p-1f, -0x1.6b2a3ep-1f, -0x1.6bc65p-1f,  -0x1.6c4cd4p-1f,
-      -0x1.6cc1ap-1f,  -0x1.6d276ep-1f, -0x1.6d80cap-1f, -0x1.6dcf94p-1f, -0x1.6e1556p-1f,
-      -0x1.6e5376p-1f, -0x1.6e8af2p-1f, -0x1.6ebcbap-1f, -0x1.6ee97ap-1f, -0x1.6f11f6p-1f,
-      -0x1.6f369ep-1f, 0x0p0f};
-  alignas(64) static constexpr std::array<float, 32> kPower3 = {
-      -0x1.ad62b4p-5f,  -0x1.4e55eep-5f,  -0x1.f8e626p-6f,  -0x1.787204p-6f,
-      -0x1.18674p-6f,   -0x1.a4534p-7f,   -0x1.3e3f1cp-7f,  -0x1.e7d8bap-8f,
-      -0x1.7acb82p-8f,  -0x1.29fd04p-8f,  -0x1.dac2a6p-9f,  -0x1.7ec59ep-9f,
-      -0x1.38253p-9f,   -0x1.0138eep-9f,  -0x1.ac0996p-10f, -0x1.672b6p-10f,
-      -0x1.301edcp-10f, -0x1.03719cp-10f, -0x1.bdce84p-11f, -0x1.821074p-11f,
-      -0x1.4f7b52p-11f, -0x1.258dfep-11f, -0x1.0210fp-11f,  -0x1.c83432p-12f,
-      -0x1.953b34p-12f, -0x1.68a0c2p-12f, -0x1.44265ep-12f, -0x1.2256bap-12f,
-      -0x1.05819p-12f,  -0x1.da2054p-13f, -0x1.af6b28p-13f, 0x0p0f};
-  alignas(64) static constexpr std::array<float, 32> kPower4 = {
-      0x1.c2c3cep-8f,  0x1.a009b8p-8f,  0x1.51f56ap-8f,  0x1.01166ap-8f,  0x1.7abedp-9f,
-      0x1.1366c6p-9f,  0x1.9067ap-10f,  0x1.245204p-10f, 0x1.af147ep-11f, 0x1.417364p-11f,
-      0x1.e569b4p-12f, 0x1.72ff7ap-12f, 0x1.1e84eap-12f, 0x1.bed572p-13f, 0x1.612a2p-13f,
-      0x1.1c508ap-13f, 0x1.ca0dbap-14f, 0x1.73cd26p-14f, 0x1.31b45p-14f,  0x1.f0822ap-15f,
-      0x1.aaecd8p-15f, 0x1.67b40ep-15f, 0x1.29ce7ap-15f, 0x1.f8f34ap-16f, 0x1.b44f7ap-16f,
-      0x1.8b220cp-16f, 0x1.3cb31ap-16f, 0x1.28efdep-16f, 0x1.01c2c2p-16f, 0x1.b70a58p-17f,
-      0x1.85b4bap-17f, 0x0p0f};
-  template <class V>
-  static VECACT_INLINE V q(V x) {
-    return horner(x, 0x1.62e41ep-1f, 0x1.ebf97cp-3f, 0x1.c6c2dep-5f, 0x1.3cffaap-7f,
-                  0x1.56ead2p-10f);
-  }
+      0x0p0f,        0x1.9dcb7cp-1f, 0x1.665d4cp0f, 0x1.df92c4p0f, 0x1.23ee24p1f, 0x1.526f18p1f,
+      0x1.7cd1a6p1f, 0x1.a4063cp1f,  0x1.c8ac88p1f, 0x1.eb3712p1f, 0x1.05fc88p2f, 0x1.159942p2f,
+      0x1.248b82p2f, 0x1.32e75p2f,   0x1.40bcb4p2f, 0x1.4e1a24p2f, 0x1.5b0a3cp2f, 0x1.679794p2f,
+      0x1.73ca42p2f, 0x1.7fa944p2f,  0x1.8b3b9p2f,  0x1.968656p2f, 0x1.a18e6cp2f, 0x1.ac586ep2f,
+      0x1.b6e7e4p2f, 0x1.c1410ep2f,  0x1.cb66b2p2f, 0x1.d55bc4p2f, 0x1.df22dep2f, 0x1.e8be84p2f,
+      0x1.f230cap2f, 0x1.fb7b3ap2f};
+  alignas(64) static constexpr std::array<std::array<float, 32>, 7> kTerms = {
+      {{0x1p-1f,         0x1.ad08f2p-3f,  0x1.4add4ep-4f,  0x1.f3e538p-6f,  0x1.71b84ap-7f,
+        0x1.0c76fcp-8f,  0x1.7fd73cp-10f, 0x1.0ebcf6p-11f, 0x1.798732p-13f, 0x1.048958p-14f,
+        0x1.6461acp-16f, 0x1.e39b7cp-18f, 0x1.45b98ep-19f, 0x1.b3e026p-21f, 0x1.21ec6cp-22f,
+        0x1.7f84b2p-24f, 0x1.f8d784p-26f, 0x1.4aae3p-27f,  0x1.af50b4p-29f, 0x1.182ca6p-30f,
+        0x1.6a9076p-32f, 0x1.d38524p-34f, 0x1.2c7034p-35f, 0x1.80e85cp-37f, 0x1.ebb9dp-39f,
+        0x1.392824p-40f, 0x1.8dce72p-42f, 0x1.f80b56p-44f, 0x1.3e8d7p-45f,  0x1.91b15cp-47f,
+        0x1.f969eep-49f, 0x1.3d5ca2p-50f},
+       {-0x1.98845ap-2f,  -0x1.26b244p-2f,  -0x1.32b398p-3f,  -0x1.1aa14ep-4f,  -0x1.e5148cp-6f,
+        -0x1.8c92bep-7f,  -0x1.38d4c6p-8f,  -0x1.dffff2p-10f, -0x1.6819c4p-11f, -0x1.092ap-12f,
+        -0x1.806f1p-14f,  -0x1.12f2d8p-15f, -0x1.84a3c2p-17f, -0x1.0fcfd8p-18f, -0x1.78bae2p-20f,
+        -0x1.02debep-21f, -0x1.61249cp-23f, -0x1.de651p-25f,  -0x1.41ffbcp-26f, -0x1.af0024p-28f,
+        -0x1.1edfbep-29f, -0x1.7c001ep-31f, -0x1.f51092p-33f, -0x1.48eadp-34f,  -0x1.ae249ep-36f,
+        -0x1.18264cp-37f, -0x1.6b9edap-39f, -0x1.d65d0ep-41f, -0x1.2f3feap-42f, -0x1.85d07ap-44f,
+        -0x1.f3a67p-46f,  -0x1.3f6a92p-47f},
+       {0x1.14cde8p-18f, 0x1.dc579ap-4f,  0x1.ad56dep-4f,  0x1.08baecp-4f,  0x1.1494dp-5f,
+        0x1.0622fp-6f,   0x1.d15c08p-8f,  0x1.89c5d6p-9f,  0x1.41304ap-10f, 0x1.fccc96p-12f,
+        0x1.896c6ep-13f, 0x1.2a2554p-14f, 0x1.bc1e84p-16f, 0x1.45dbf8p-17f, 0x1.d7ff34p-19f,
+        0x1.51d8f4p-20f, 0x1.debaa2p-22f, 0x1.4ffd68p-23f, 0x1.d3a3e8p-25f, 0x1.42f6fep-26f,
+        0x1.bae5dp-28f,  0x1.2db7b6p-29f, 0x1.98a33ap-31f, 0x1.132cfcp-32f, 0x1.70bcp-34f,
+        0x1.eba22cp-36f, 0x1.4643b4p-37f, 0x1.af305ap-39f, 0x1.1bc8dp-40f,  0x1.741b98p-42f,
+        0x1.e62c44p-44f, 0x1.3c98bep-45f},
+       {0x1.101d7ap-4f,   0x1.10a37p-6f,    -0x1.885f3ep-6f,  -0x1.d8d11ap-6f,  -0x1.53b1p-6f,
+        -0x1.8bf868p-7f,  -0x1.995f0cp-8f,  -0x1.86b696p-9f,  -0x1.5ff6b4p-10f, -0x1.2f5436p-11f,
+        -0x1.f8c91p-13f,  -0x1.982526p-14f, -0x1.42247ap-15f, -0x1.f23492p-17f, -0x1.7a8678p-18f,
+        -0x1.1b2646p-19f, -0x1.a1eabap-21f, -0x1.30a708p-22f, -0x1.b754fap-24f, -0x1.39aedep-25f,
+        -0x1.bbe014p-27f, -0x1.377ae8p-28f, -0x1.b1e12ap-30f, -0x1.2c150cp-31f, -0x1.9c778ap-33f,
+        -0x1.19bb46p-34f, -0x1.7eb9b2p-36f, -0x1.029976p-37f, -0x1.5bbfa2p-39f, -0x1.d1731ep-41f,
+        -0x1.3624dp-42f,  -0x1.9bb746p-44f},
+       {0x1.70f1b4p-12f, -0x1.7482ecp-6f, -0x1.29bf08p-7f, 0x1.679282p-9f,  0x1.95e99cp-8f,
+        0x1.5cafe2p-8f,  0x1.c5d9fp-9f,   0x1.fdc45ep-10f, 0x1.0466ap-10f,  0x1.f13f7cp-12f,
+        0x1.c30bp-13f,   0x1.88ecc6p-14f, 0x1.4b261cp-15f, 0x1.0f8452p-16f, 0x1.b2f7e8p-18f,
+        0x1.556f94p-19f, 0x1.075b6cp-20f, 0x1.8ffeb4p-22f, 0x1.2b953cp-23f, 0x1.bb4564p-25f,
+        0x1.444132p-26f, 0x1.d58f94p-28f, 0x1.50e1f8p-29f, 0x1.df46e2p-31f, 0x1.5248b2p-32f,
+        0x1.da03dep-34f, 0x1.49e204p-35f, 0x1.c84218p-37f, 0x1.39ad28p-38f, 0x1.ace4f6p-40f,
+        0x1.23b7a8p-41f, 0x1.8afd2p-43f},
+       {-0x1.6bcfecp-7f,  0x1.1dadb4p-10f,  0x1.8cd89p-8f,    0x1.b07b6ap-9f,   0x1.3b92cap-12f,
+        -0x1.03bf24p-10f, -0x1.252c6ep-10f, -0x1.b2b0c2p-11f, -0x1.0a8efep-11f, -0x1.2387aap-12f,
+        -0x1.26d1e4p-13f, -0x1.190d4ep-14f, -0x1.ffe428p-16f, -0x1.c0dd9ep-17f, -0x1.7dd9a2p-18f,
+        -0x1.3c4a28p-19f, -0x1.00513ep-20f, -0x1.971826p-22f, -0x1.3dcd1ap-23f, -0x1.e8be9cp-25f,
+        -0x1.7285b2p-26f, -0x1.1581acp-27f, -0x1.9b0afep-29f, -0x1.2d2feap-30f, -0x1.b57dep-32f,
+        -0x1.3ae554p-33f, -0x1.c19148p-35f, -0x1.3e930ap-36f, -0x1.c0558cp-38f, -0x1.39821ap-39f,
+        -0x1.b3b014p-41f, -0x1.2d14a4p-42f},
+       {0x1.dbd9d2p-10f,  0x1.6e3578p-9f,  -0x1.d18f12p-13f, -0x1.6b13a2p-10f, -0x1.e31354p-11f,
+        -0x1.1092f8p-12f, 0x1.80f7dp-14f,  0x1.9bdabep-13f,  0x1.6336c2p-13f,  0x1.dc4cd8p-14f,
+        0x1.1740dp-14f,   0x1.297222p-15f, 0x1.2a081p-16f,   0x1.1983acp-17f,  0x1.0117cp-18f,
+        0x1.c32e9p-20f,   0x1.838e3ep-21f, 0x1.42a7ep-22f,   0x1.07912p-23f,   0x1.a65986p-25f,
+        0x1.4c0396p-26f,  0x1.02794p-27f,  0x1.8b845cp-29f,  0x1.2a6ad4p-30f,  0x1.bf9406p-32f,
+        0x1.4b9c3p-33f,   0x1.e56082p-35f, 0x1.60b38p-36f,   0x1.fc10c4p-38f,  0x1.6c55dcp-39f,
+        0x1.0287e4p-40f,  0x1.6c9434p-42f}}};
 };
 
 // Fitted to 2^-18.3.
@@ -696,6 +700,29 @@ struct GeluPiecesTable<float, Tier::bf16> {
         0x1.141c66p-6f,  0x1.9b4124p-6f,  0x1.2fd1b4p-5f,  0x1.ad5ed4p-5f,  0x1.110eeap-4f,
         0x1.1e596cp-4f,  0x1.bfbe22p-5f,  0x1.dfa666p-6f,  0x1.51b328p-7f,  0x1.381908p-9f,
         0x1.80f49ep-12f, 0x0p0f}}};
+};
+
+template <class Lane, Tier kTier>
+struct GeluTailTable;
+
+// Fitted to 2^-22.6.
+template <>
+struct GeluTailTable<float, Tier::precise> {
+  static constexpr int kHeadroom = -2;
+  static constexpr float kLowest = -0x1.a5000ep3f;
+  static constexpr float kCentre = -0x1.6p3f;
+  static constexpr float kOffset = -0x1.d89fcp-3f;
+  static constexpr float kStep = 0x1.62e4p0f;
+  template <class V>
+  static VECACT_INLINE V p(V x) {
+    return horner(x, 0x1.808012p-9f, 0x1.909a84p-12f, 0x1.7969e2p-15f, 0x1.3e0cd8p-18f,
+                  0x1.27efp-21f, 0x1.5e6ffcp-24f);
+  }
+  template <class V>
+  static VECACT_INLINE V q(V x) {
+    return horner(x, 0x1.95458cp0f, -0x1.9545a8p-1f, 0x1.9547c2p-3f, -0x1.0e4be4p-5f,
+                  0x1.0db6dcp-8f, -0x1.7d7fbp-12f);
+  }
 };
 
 template <class Lane, Tier kTier>

@@ -67,23 +67,28 @@ struct Gelu {
   }
 
  private:
-  // Phi(-a) = Phi(-centre) * 2^p(a - centre), with a quartic p for each of 32 pieces. No division.
+  // Phi(-a) is a polynomial in each of 32 pieces. Past them, only a negative x has a tail to show.
   template <class Table, class V>
   static VECACT_INLINE V in_pieces(V x) {
     const V a = clamped_abs(x, V(Table::kLimit));
-    const V piece = mul_add(a, V(Table::kDensity), V(Format<float>::kRounder));
+    const V density = mul_add(a, V(Table::kGrowth), V(Table::kDensity));
+    const V piece = mul_add(a, density, V(Format<float>::kRounder));
     const V d = a - lookup(Table::kCentre, piece);
+    const V y = subtract_tail(x, a, piecewise_horner(Table::kTerms, piece, d));
+    const V lowest(-Table::kLimit);
+    if (__builtin_expect(all_less(lowest, x), 1)) return y;
+    return select_less(lowest, x, y, far_tail<GeluTailTable<float, kTier>>(x));
+  }
 
-    // The linear term reaches 4, so it goes into the reduction unrounded.
-    const V slope = lookup(Table::kPower1, piece);
-    const PowerOfTwo<V> power = nearest_power_of_two<-Table::kHeadroom>(d, slope);
-    V curve = mul_add(lookup(Table::kPower4, piece), d, lookup(Table::kPower3, piece));
-    curve = mul_add(curve, d, lookup(Table::kPower2, piece));
-    const V square = mul_add(d, d, V(0x1p-100f));  // Never subnormal, which is slow on Intel.
-    const V r = mul_add(curve, square, mul_sub(d, slope, power.exponent));
-
-    const V scale = a * lookup(Table::kValue, piece);
-    return subtract_tail(x, mul_add(scale, Table::q(r) * r, scale), power.value);
+  // x * Phi(x) is e^(-x^2 / 2) times a factor that hardly changes, and so joins the exponent.
+  template <class Table, class V>
+  static VECACT_INLINE V far_tail(V x) {
+    x = at_least(x, V(Table::kLowest));
+    const PowerOfTwo<V> power = nearest_power_of_two<Table::kHeadroom>(
+        mul_add(x, x, V(Table::kOffset)), V(-1 / Table::kStep));
+    const V d = x - V(Table::kCentre);
+    const V r = mul_add(d, Table::p(d), mul_add(x, x, power.exponent * V(Table::kStep)));
+    return neg_mul_add(Table::q(r), power.value, V(0));
   }
 
   // a * Phi(-a) = ratio * e^(-a^2 / 2). The division comes first, to run beside the exponential.
