@@ -8,7 +8,7 @@ MAKEFLAGS += --no-print-directory
 VENV := $(BUILD)/venv
 SOURCES = $(shell find include src python test bench examples -name '*.h' -o -name '*.c' -o -name '*.cc' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: run test test-clang test-asan test-tsan test-neon build python deps sweep peers bench cutlass kokoro frameworks pytorch targets chart models lint format coefficients
+.PHONY: run test test-clang test-asan test-tsan test-neon test-cuda build python deps sweep peers bench cutlass kokoro frameworks pytorch targets chart models lint format coefficients
 
 run: build  ## Speed and error on the Snake shapes of a DAC decoder
 	$(BUILD)/vecact_bench --op=snake,gelu,sigmoid --shape=dac --rounds=5 --brief $(ARGS)
@@ -47,6 +47,9 @@ test-neon: deps  ## The neon backend, cross-compiled and under qemu
 	@tools/install_packages.sh neon
 	tools/fetch_arm64.sh $(ARM64_ROOT)
 	$(call test_with,neon,--toolchain cmake/aarch64.cmake,-E '/scalar|DeathTest')
+
+test-cuda: build  ## The cuda backend under compute-sanitizer's memcheck and racecheck; needs a GPU
+	test/sanitize_cuda.sh $(BUILD)/vecact_test $(JOBS)
 
 build: deps  ## The library, the tests and the benchmark
 	cmake -S . -B $(BUILD) -DVECACT_BUILD_TESTS=ON -DVECACT_BUILD_BENCH=ON \

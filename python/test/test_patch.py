@@ -158,6 +158,19 @@ def test_modules_load_the_originals_state_dicts():
     assert_close(fresh(x), references.snake_antialiased(doubles(x), 1, 1))
 
 
+def test_a_projection_may_be_any_attribute():
+    class Tied(vt.GatedMLP):
+        up_proj = property(lambda self: self.gate_proj)
+
+    replaced = vt.GatedMLP(4, 6)
+    del replaced.up_proj
+    replaced.up_proj = replaced.gate_proj.forward
+    x = normal(3, 4)
+    for mlp in (Tied(4, 6), replaced):
+        gate = mlp.gate_proj(x)
+        torch.testing.assert_close(mlp(x), mlp.down_proj(nn.functional.silu(gate) * gate))
+
+
 def named(name, forward, **attributes):
     return type(name, (nn.Module,), {"forward": forward, **attributes})()
 

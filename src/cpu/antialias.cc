@@ -15,8 +15,8 @@ namespace {
 /// Rows up to this length are faster side by side, as columns, than one after another.
 constexpr std::int64_t kShortSignal = HWY_TARGET == HWY_SCALAR ? 0 : 240;
 
-/// The same for rows that are too few to fill a register.
-constexpr std::int64_t kTinySignal = 32;
+/// The same for the last channels, if they do not fill a register.
+constexpr std::int64_t kShortLeftover = 32;
 
 /// The positions in a piece. A piece of columns should find its neighbour's lines in the cache.
 constexpr std::int64_t kRowPiece = 16384;
@@ -72,7 +72,7 @@ class Pieces {
                            std::min(position + length_, positions_)};
       if (!is_along_rows_) {
         run<kDownColumns>(piece);
-      } else if (width_ == 1 || (piece.width < kLanes && args_.outputs > kTinySignal)) {
+      } else if (width_ == 1 || (piece.width < kLanes && args_.outputs > kShortLeftover)) {
         run_in_turn(piece);
       } else if constexpr (kShortSignal != 0) {
         run_side_by_side(piece);

@@ -5,12 +5,16 @@ HWY_BEFORE_NAMESPACE();
 namespace vecact::VECACT_TARGET {
 namespace {
 
+/// A formula uses the inputs after its first once or twice.
+template <class T, std::size_t kInput>
+using Operand = Source<T, kInput == 0 ? Loads::held : Loads::merged>;
+
 template <template <Tier> class Formula, std::size_t kScalars, std::size_t... kInput>
 struct Separate {
   template <class T, Tier kTier>
   static vecact_status run(const Args& args) {
-    return map<Sink<T>>(Formula<kTier>(), args, std::make_index_sequence<kScalars>(), Source < T,
-                        kInput == 0 ? Loads::held : Loads::merged > (args.in[kInput])...);
+    return map<Sink<T>>(Formula<kTier>(), args, std::make_index_sequence<kScalars>(),
+                        Operand<T, kInput>(args.in[kInput])...);
   }
 };
 

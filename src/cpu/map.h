@@ -32,7 +32,8 @@ template <class Lane, class... Operands>
 using Step =
     Tile<Lane, kInterleave, (Operands::kTakesPairs && ...) ? Parts::in_pairs : Parts::along_a_row>;
 
-/// The first input may branch. Loaded after it, the others take no register before they are used.
+/// The first input's load may branch on a bias or a scale. Loaded after that, the others take no
+/// register before they are used.
 template <class Formula, class Tile, class First, class... Others>
 HWY_INLINE auto evaluate(Formula formula, const Tile& tile, const First& first,
                          const Others&... others) {

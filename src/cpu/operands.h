@@ -49,8 +49,8 @@ HWY_INLINE auto in_order_of(typename Tile::Vector lanes) {
   return lanes;
 }
 
-/// A merged load may become part of each instruction that uses it. For an input with one or two
-/// uses, that leaves registers for the formula's constants.
+/// A held load fills a register. A merged one may become part of each instruction that uses it,
+/// which leaves registers for the formula's constants.
 enum class Loads { held, merged };
 
 /// An input that is read from memory.

@@ -16,7 +16,7 @@ namespace vecact::VECACT_TARGET {
 template <class Lane>
 using Square = Lanes<Lane, Lanes<Lane>::kLanes>;
 
-/// Zips the first half of the registers with the second, which log2(lanes) times transposes them.
+/// Each of log2(lanes) rounds zips the first half of the registers with the second.
 template <class Lane>
 HWY_INLINE Square<Lane> transposed(Square<Lane> square) {
 #if HWY_TARGET != HWY_SCALAR

@@ -54,7 +54,7 @@ def tanh_pieces_table(tier: str, end: float, degree: int) -> str:
 
 
 def fit_gelu_piece(low: Real, high: Real) -> tuple[Real, Fit]:
-    """A centre, and Phi(-a) as a polynomial in a - centre, which is exact for a in [low, high]."""
+    """Phi(-a) on [low, high], around a centre so near that a - centre is exact."""
     middle = round_to(F32.bits, min((low + high) / 2, 2 * low))
     unit = mp.ldexp(1, mp.mag(middle) - F32.bits) if middle else 0
     # The centre moves a little, to where Phi is nearly exact in f32 (Gal 1986).

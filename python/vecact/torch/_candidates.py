@@ -7,9 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from ._formulas import KAISER
-from .modules import Activation, AntialiasedSnake, GatedMLP, Snake, SnakeBeta
-
-PROJECTIONS = ("gate_proj", "up_proj", "gate_up_proj", "down_proj")
+from .modules import PROJECTIONS, Activation, AntialiasedSnake, GatedMLP, Snake, SnakeBeta
 
 _ACTIVATION_NAME = re.compile("elu|silu|swish|mish|sigmoid|tanh|softplus", re.IGNORECASE)
 _UNARY_OPS = (

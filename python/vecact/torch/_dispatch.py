@@ -14,8 +14,9 @@ from ._formulas import Formula
 Function = Callable[..., Tensor]
 
 _LIBRARY = torch.library.Library("vecact", "DEF")
-_PLAIN_TYPES = {Tensor, torch.nn.Parameter, type(None)}
+_PLAIN_TYPES = {Tensor, torch.nn.Parameter, type(None)}  # None is an absent tensor.
 _is_compiling = torch.compiler.is_dynamo_compiling
+_is_grad_enabled = torch.is_grad_enabled
 _count_modes = torch._C._len_torch_dispatch_stack
 _is_tracing = getattr(torch._C, "_is_tracing", bool)  # PyTorch is retiring TorchScript.
 
@@ -23,7 +24,11 @@ _is_tracing = getattr(torch._C, "_is_tracing", bool)  # PyTorch is retiring Torc
 _SOURCE = """
 def make(kernel, threads, through_pytorch):
     def {name}{signature}:
-        if not (_is_compiling() or _count_modes()) and ({are_plain} or not _overrides({tensors})):
+        if (
+            not (_is_compiling() or _count_modes())
+            and ({are_plain} or not _intercept_functions({tensors}))
+            and not (_is_grad_enabled() and getattr(x, "requires_grad", False))
+        ):
             try:
                 return kernel({keywords}, threads=threads)  # Several microseconds sooner.
             except (TypeError, ValueError, RuntimeError):
@@ -42,17 +47,17 @@ def _is_transformed() -> bool:
     return forward_ad._current_level >= 0 or torch._C._are_functorch_transforms_active()
 
 
-def _overrides(*tensors: Any) -> bool:
+def _intercept_functions(*tensors: Any) -> bool:
     others = (each for each in tensors if type(each) not in _PLAIN_TYPES)
     return any(hasattr(each, "__torch_function__") for each in others)
 
 
 def _needs_gradient(value: object) -> bool:
-    return isinstance(value, Tensor) and value.requires_grad and torch.is_grad_enabled()
+    return isinstance(value, Tensor) and value.requires_grad and _is_grad_enabled()
 
 
 def _only_pytorch_can_run(*tensors: Any) -> bool:
-    """A kernel refuses each of these by itself, so no other call pays to look for them."""
+    """The rarer cases. A kernel refuses each by itself, so no other call pays to look for them."""
     are_unreadable = (isinstance(t, Tensor) and (t.is_meta or t.is_nested) for t in tensors)
     return (
         any(map(_needs_gradient, tensors))

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from torch import nn
 
 from . import modules
-from ._candidates import PROJECTIONS, candidates
+from ._candidates import candidates
 from ._check import TOLERANCE, difference
+from .modules import PROJECTIONS
 
 _NO_FASTER = ("relu", "leaky_relu", "hardsigmoid", "hardswish")
 _HOOKS = ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks")

@@ -5,10 +5,13 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.compiler import is_dynamo_compiling
 
 from .. import _core
 from ._formulas import KAISER
 from ._functions import ACTIVATIONS, snake, snake_antialiased
+
+PROJECTIONS = ("gate_proj", "up_proj", "gate_up_proj", "down_proj")
 
 
 def _check_accuracy(accuracy: str) -> str:
@@ -82,8 +85,14 @@ class GatedMLP(_Listed):
         self.down_proj = nn.Linear(intermediate_size, hidden_size, bias)
 
     def forward(self, x: Tensor) -> Tensor:
-        # A small model waits for Python, and each attribute that is a module takes microseconds.
+        # A small model waits for Python, and nn.Module takes microseconds to find a child by name.
         parts: dict[str, Any] = self._modules
+        if (
+            is_dynamo_compiling()
+            or type(self) is not GatedMLP
+            or not vars(self).keys().isdisjoint(PROJECTIONS)
+        ):
+            parts = {name: getattr(self, name, None) for name in PROJECTIONS}
         gated, accuracy = ACTIVATIONS[self.op], self.options["accuracy"]
         # No name holds the projections, so their memory is free again before down_proj runs.
         if self.packed:
