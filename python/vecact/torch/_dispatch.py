@@ -27,7 +27,7 @@ def make(kernel, threads, through_pytorch):
         if (
             not (_is_compiling() or _count_modes())
             and ({are_plain} or not _intercept_functions({tensors}))
-            and not (_is_grad_enabled() and getattr(x, "requires_grad", False))
+            and not (getattr(x, "requires_grad", False) and _is_grad_enabled())
         ):
             try:
                 return kernel({keywords}, threads=threads)  # Several microseconds sooner.
