@@ -273,12 +273,10 @@ HWY_INLINE bool all_positive_normal(const Lanes<T, kParts>& x) {
   return hn::AllFalse(tag, hn::Lt(lowest, hn::BitCast(tag, hn::Add(least, least))));
 }
 
-#if HWY_TARGET != HWY_AVX3
 template <std::size_t kParts>
 HWY_INLINE Lanes<float, kParts> quick_divide(Lanes<float, kParts> n, Lanes<float, kParts> d) {
   return divide(n, d);
 }
-#endif
 
 #if HWY_TARGET == HWY_SCALAR
 template <std::size_t kParts>

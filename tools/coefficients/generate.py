@@ -45,7 +45,11 @@ def families() -> dict[str, list[str]]:
             squaring.fast_sigmoid_table(),
         ],
         "SiluTable": swish_tables("SiluTable", 1),
+        "SiluPiecesTable": [piecewise.swish_pieces_table("SiluPiecesTable", 1)],
         "GeluQuickTable": swish_tables("GeluQuickTable", exponential.QUICK_RATE),
+        "GeluQuickPiecesTable": [
+            piecewise.swish_pieces_table("GeluQuickPiecesTable", exponential.QUICK_RATE)
+        ],
         "TanhTable": [
             series.tanh_table(F32, near_degree=1, wide_degree=6),
             series.tanh_table(F64, near_degree=5, wide_degree=14),

@@ -53,6 +53,27 @@ def tanh_pieces_table(tier: str, end: float, degree: int) -> str:
     return table("TanhPiecesTable", F32, tier, max(fit.worst_error for fit in fits), members)
 
 
+def swish_pieces_table(name: str, rate: Real) -> str:
+    """sigmoid(-rate * a) as a cubic in a. The piece is a * density, rounded, and the last is 0."""
+    end = 16 / mp.mpf(rate)
+    density = round_to(F32.bits, (PIECES - 1.5) / end)
+
+    def tail(a: Real) -> Real:
+        return 1 / (1 + mp.exp(rate * a))
+
+    def fit_around(piece: int) -> Fit:
+        xs = nodes(max(piece - 0.5, 0) / density, (piece + 0.5) / density, 24)
+        return fit_polynomial(tail, lambda a: a if piece else 1, 3, xs, F32.bits)
+
+    fits = [*map(fit_around, range(PIECES - 1)), Fit([0] * 4, end * tail(end))]
+    members = [
+        F32.constant("kLimit", (PIECES - 1) / density),
+        F32.constant("kDensity", density),
+        terms_of(fits),
+    ]
+    return table(name, F32, "fast", max(fit.worst_error for fit in fits), members)
+
+
 def fit_gelu_piece(low: Real, high: Real) -> tuple[Real, Fit]:
     """Phi(-a) on [low, high], around a centre so near that a - centre is exact."""
     middle = round_to(F32.bits, min((low + high) / 2, 2 * low))

@@ -161,6 +161,47 @@ struct SiluTable<float, Tier::fast> {
 };
 
 template <class Lane, Tier kTier>
+struct SiluPiecesTable;
+
+// Fitted to 2^-18.3.
+template <>
+struct SiluPiecesTable<float, Tier::fast> {
+  static constexpr float kLimit = 0x1.04325cp4f;
+  static constexpr float kDensity = 0x1.e8p0f;
+  alignas(64) static constexpr std::array<std::array<float, 32>, 4> kTerms = {
+      {{0x1.000002p-1f,  0x1.002268p-1f,  0x1.0307bap-1f,  0x1.0c4ef2p-1f,  0x1.15cd8p-1f,
+        0x1.13b5e2p-1f,  0x1.00f846p-1f,  0x1.c25294p-2f,  0x1.76a1fcp-2f,  0x1.2b1d5cp-2f,
+        0x1.ce8b52p-3f,  0x1.5cb41cp-3f,  0x1.019abcp-3f,  0x1.76567ep-4f,  0x1.0c39c2p-4f,
+        0x1.7bd7dep-5f,  0x1.0a310cp-5f,  0x1.71b682p-6f,  0x1.fd59b4p-7f,  0x1.5c517p-7f,
+        0x1.d942fep-8f,  0x1.3f95e8p-8f,  0x1.ad40c6p-9f,  0x1.1ed254p-9f,  0x1.7d83d4p-10f,
+        0x1.f947b2p-11f, 0x1.4d4164p-11f, 0x1.b5f3b2p-12f, 0x1.1ec416p-12f, 0x1.7650d2p-13f,
+        0x1.e7190ap-14f, 0x0p0f},
+       {-0x1.00018p-2f,   -0x1.0228bp-2f,   -0x1.1723b2p-2f,  -0x1.41a172p-2f,
+        -0x1.6172ecp-2f,  -0x1.5cd6a2p-2f,  -0x1.3631b6p-2f,  -0x1.fc8722p-3f,
+        -0x1.88eb3cp-3f,  -0x1.230ebap-3f,  -0x1.a2511ep-4f,  -0x1.25f8b2p-4f,
+        -0x1.963f4ep-5f,  -0x1.15041ap-5f,  -0x1.75c8e6p-6f,  -0x1.f3ec2ap-7f,
+        -0x1.4bd114p-7f,  -0x1.b5a0f6p-8f,  -0x1.1ef32p-8f,   -0x1.76651ep-9f,
+        -0x1.e64352p-10f, -0x1.3a797ep-10f, -0x1.95386ep-11f, -0x1.042cbep-11f,
+        -0x1.4d083cp-12f, -0x1.a90a0ep-13f, -0x1.0e7e58p-13f, -0x1.5768dep-14f,
+        -0x1.b2f372p-15f, -0x1.12d6ap-15f,  -0x1.5a9cd4p-16f, 0x0p0f},
+       {0x1.82727ep-14f, 0x1.77d456p-8f,  0x1.f95612p-6f,  0x1.00e632p-4f,  0x1.482faep-4f,
+        0x1.41906cp-4f,  0x1.0c5f92p-4f,  0x1.957e46p-5f,  0x1.1faf8p-5f,   0x1.8812f6p-6f,
+        0x1.043092p-6f,  0x1.53381ep-7f,  0x1.b4c54ap-8f,  0x1.16a876p-8f,  0x1.612706p-9f,
+        0x1.bd2e7ap-10f, 0x1.1762dap-10f, 0x1.5d68acp-11f, 0x1.b3a1d2p-12f, 0x1.0ed574p-12f,
+        0x1.4ff368p-13f, 0x1.9fd45ep-14f, 0x1.00d9a8p-14f, 0x1.3cbdap-15f,  0x1.85f5f8p-16f,
+        0x1.df631ep-17f, 0x1.264074p-17f, 0x1.68c354p-18f, 0x1.b9c70ap-19f, 0x1.0e3086p-19f,
+        0x1.4a25cp-20f,  0x0p0f},
+       {0x1.4e99aap-6f,   0x1.f21d8p-7f,    0x1.392b9ep-8f,   -0x1.c2442p-9f,
+        -0x1.b6a3eap-8f,  -0x1.aa5a3ap-8f,  -0x1.489c4cp-8f,  -0x1.c3ad5ep-9f,
+        -0x1.237eecp-9f,  -0x1.6af968p-10f, -0x1.baa694p-11f, -0x1.0aa112p-11f,
+        -0x1.3ee6fep-12f, -0x1.7bce5p-13f,  -0x1.c3347ap-14f, -0x1.0b9d34p-14f,
+        -0x1.3d2b38p-15f, -0x1.77b3cap-16f, -0x1.bce63cp-17f, -0x1.075f1ap-17f,
+        -0x1.37c95p-18f,  -0x1.71139ap-19f, -0x1.b4e03p-20f,  -0x1.028eeep-20f,
+        -0x1.320afep-21f, -0x1.6a3e92p-22f, -0x1.acc394p-23f, -0x1.fb7f16p-24f,
+        -0x1.2c579p-24f,  -0x1.637da4p-25f, -0x1.a4c3e6p-26f, 0x0p0f}}};
+};
+
+template <class Lane, Tier kTier>
 struct GeluQuickTable;
 
 // Fitted to 2^-23.4.
@@ -206,6 +247,46 @@ struct GeluQuickTable<float, Tier::fast> {
   static VECACT_INLINE V square(V x) {
     return square_and_add(x, 0x1.18ba8p0f, -0x1.411692p0f, -0x1.9d5c9cp-7f, -0x1.e84924p-12f);
   }
+};
+
+template <class Lane, Tier kTier>
+struct GeluQuickPiecesTable;
+
+// Fitted to 2^-19.1.
+template <>
+struct GeluQuickPiecesTable<float, Tier::fast> {
+  static constexpr float kLimit = 0x1.31c10cp3f;
+  static constexpr float kDensity = 0x1.9f49bap1f;
+  alignas(64) static constexpr std::array<std::array<float, 32>, 4> kTerms = {
+      {{0x1.000002p-1f,  0x1.002268p-1f, 0x1.0307bap-1f,  0x1.0c4ef2p-1f,  0x1.15cd8p-1f,
+        0x1.13b5e2p-1f,  0x1.00f844p-1f, 0x1.c25294p-2f,  0x1.76a1fcp-2f,  0x1.2b1d5cp-2f,
+        0x1.ce8b5p-3f,   0x1.5cb41ap-3f, 0x1.019abcp-3f,  0x1.76567cp-4f,  0x1.0c39cp-4f,
+        0x1.7bd7dcp-5f,  0x1.0a310ap-5f, 0x1.71b68p-6f,   0x1.fd59b2p-7f,  0x1.5c516cp-7f,
+        0x1.d942fap-8f,  0x1.3f95e6p-8f, 0x1.ad40c4p-9f,  0x1.1ed252p-9f,  0x1.7d83dp-10f,
+        0x1.f947aep-11f, 0x1.4d416p-11f, 0x1.b5f3aep-12f, 0x1.1ec412p-12f, 0x1.7650cep-13f,
+        0x1.e71904p-14f, 0x0p0f},
+       {-0x1.b3b8d4p-2f,  -0x1.b762f4p-2f, -0x1.db1868p-2f,  -0x1.11b52ap-1f,  -0x1.2cc8f8p-1f,
+        -0x1.28dc8ap-1f,  -0x1.07f9a6p-1f, -0x1.b0c1d8p-2f,  -0x1.4e5fbep-2f,  -0x1.ef6142p-3f,
+        -0x1.63fcd4p-3f,  -0x1.f456e2p-4f, -0x1.59b76ap-4f,  -0x1.d77b32p-5f,  -0x1.3e173ep-5f,
+        -0x1.a96f1cp-6f,  -0x1.1a604p-6f,  -0x1.746c0ap-7f,  -0x1.e8636cp-8f,  -0x1.3e9c2ep-8f,
+        -0x1.9dcf4ap-9f,  -0x1.0b9e2ap-9f, -0x1.58d7b2p-10f, -0x1.bad14p-11f,  -0x1.1b690ap-11f,
+        -0x1.69b558p-12f, -0x1.cc614p-13f, -0x1.243dd6p-13f, -0x1.7224a8p-14f, -0x1.d3c65cp-15f,
+        -0x1.26f79ep-15f, 0x0p0f},
+       {0x1.1817e2p-12f, 0x1.102db2p-6f,  0x1.6df718p-4f,  0x1.7417ep-3f,   0x1.db587cp-3f,
+        0x1.d1c10ep-3f,  0x1.84b658p-3f,  0x1.25a89ap-3f,  0x1.a0af34p-4f,  0x1.1bf0c2p-4f,
+        0x1.78dbfap-5f,  0x1.eb5362p-6f,  0x1.3c4f4ep-6f,  0x1.939bdep-7f,  0x1.ff81b2p-8f,
+        0x1.4266ap-8f,   0x1.94a9d2p-9f,  0x1.fa15ap-10f,  0x1.3b7c36p-10f, 0x1.8846b2p-11f,
+        0x1.e6977cp-12f, 0x1.2d24e6p-12f, 0x1.7405b8p-13f, 0x1.cac48ep-14f, 0x1.1a68fp-14f,
+        0x1.5b2c32p-15f, 0x1.aa31dap-16f, 0x1.0543cep-16f, 0x1.3fef86p-17f, 0x1.8757dp-18f,
+        0x1.de2fa2p-19f, 0x0p0f},
+       {0x1.9c6bd2p-4f,   0x1.32fc32p-4f,   0x1.820296p-6f,   -0x1.157f2p-6f,
+        -0x1.0e54f4p-5f,  -0x1.06c244p-5f,  -0x1.950ab2p-6f,  -0x1.165dcap-6f,
+        -0x1.674b8p-7f,   -0x1.bf660cp-8f,  -0x1.10cdaep-8f,  -0x1.48a4fap-9f,
+        -0x1.89136ep-10f, -0x1.d4252p-11f,  -0x1.16134ap-11f, -0x1.49dbbep-12f,
+        -0x1.86f066p-13f, -0x1.cf1644p-14f, -0x1.123076p-14f, -0x1.44a108p-15f,
+        -0x1.804e04p-16f, -0x1.c6eb88p-17f, -0x1.0d3e8cp-17f, -0x1.3eb244p-18f,
+        -0x1.7939acp-19f, -0x1.be7fb6p-20f, -0x1.083ebap-20f, -0x1.38c476p-21f,
+        -0x1.7232d4p-22f, -0x1.b62ca2p-23f, -0x1.0350bep-23f, 0x0p0f}}};
 };
 
 template <class Lane, Tier kTier>

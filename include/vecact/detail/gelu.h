@@ -16,12 +16,6 @@
 
 namespace vecact::detail {
 
-/// max(x, 0) - u * v.
-template <class V>
-VECACT_INLINE V subtract_tail(V x, V u, V v) {
-  return neg_mul_add(u, v, at_least(x, V(0)));
-}
-
 /// The fast tier of either form: F(-a) is the square of a chain that has a root at the clamp.
 template <class Table, class V>
 VECACT_INLINE V subtract_squared_tail(V x, V a) {

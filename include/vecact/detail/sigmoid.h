@@ -37,6 +37,12 @@ struct Sigmoid {
   }
 };
 
+/// max(x, 0) - u * v.
+template <class V>
+VECACT_INLINE V subtract_tail(V x, V u, V v) {
+  return neg_mul_add(u, v, at_least(x, V(0)));
+}
+
 // If z is odd in x and has its sign, then with a = |x|
 //
 //   x * sigmoid(z) = max(x, 0) - a / (1 + e^|z|).
@@ -59,12 +65,19 @@ VECACT_INLINE V subtract_coarse_logistic_tail(V x, V a, V slope) {
 }
 
 /// x * sigmoid(c * x) for the constant c of a table.
-template <template <class, Tier> class Tables, Tier kTier>
+template <template <class, Tier> class Tables, template <class, Tier> class PiecesTables,
+          Tier kTier>
 struct FixedSwish {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
     using Table = Tables<typename V::Lane, kTier == Tier::fast ? kTier : Tier::precise>;
-    if constexpr (kTier == Tier::fast) {
+    if constexpr (kTier == Tier::fast && V::kHasLookup) {
+      // Pieces of sigmoid(-c * a) need no division.
+      using Pieces = PiecesTables<float, kTier>;
+      const V a = clamped_abs(x, V(Pieces::kLimit));
+      const V piece = mul_add(a, V(Pieces::kDensity), V(Format<float>::kRounder));
+      return subtract_tail(x, a, piecewise_horner(Pieces::kTerms, piece, a));
+    } else if constexpr (kTier == Tier::fast) {
       // The chain has overflowed long before the clamp, which only keeps -inf from meeting 0.
       return quick_divide(at_least(x, V(-0x1p20)), one_plus_squared_chain<Table>(x));
     } else {
@@ -82,10 +95,10 @@ struct FixedSwish {
 };
 
 template <Tier kTier>
-using Silu = FixedSwish<SiluTable, kTier>;
+using Silu = FixedSwish<SiluTable, SiluPiecesTable, kTier>;
 
 template <Tier kTier>
-using GeluQuick = FixedSwish<GeluQuickTable, kTier>;
+using GeluQuick = FixedSwish<GeluQuickTable, GeluQuickPiecesTable, kTier>;
 
 /// x * sigmoid(alpha * x), for an alpha in [2^-16, 2^16]: the headroom covers no smaller one.
 template <Tier kTier>
