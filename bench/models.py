@@ -12,38 +12,11 @@ from functools import partial
 import torch
 from model_zoo import MODELS
 from timing import time_interleaved
-from torch import Tensor, nn
+from torch import Tensor
 
 import vecact.torch
 
 Forward = Callable[[Tensor], Tensor]
-
-
-class Switchable:
-    """One model that runs with its own modules or with vecact's.
-
-    Two copies would lie differently in memory, which can outweigh a small model's activations.
-    """
-
-    def __init__(self, model: nn.Module) -> None:
-        originals = dict(model.named_modules(remove_duplicate=False))
-        self.report = vecact.torch.patch(model)
-        self._model = model
-        self._is_patched = True
-        swapped = {originals[each.name] for each in self.report.swapped}
-        self._set_aside = {name: each for name, each in originals.items() if each in swapped}
-
-    def model(self, *, patched: bool) -> nn.Module:
-        if patched != self._is_patched:
-            self._is_patched = patched
-            for name, module in self._set_aside.items():
-                self._set_aside[name] = self._model.get_submodule(name)
-                self._model.set_submodule(name, module)
-        return self._model
-
-    def forward(self, x: Tensor, *, patched: bool) -> Tensor:
-        y: Tensor = self.model(patched=patched)(x)
-        return y
 
 
 def run(module: Forward, x: Tensor) -> Tensor:
@@ -58,18 +31,18 @@ def report(name: str, arguments: argparse.Namespace) -> None:
     torch.compiler.reset()
     model = MODELS[name]()
     dtype = getattr(torch, arguments.dtype)
-    both = Switchable(model.module.to(arguments.device, dtype).eval())
+    # Both are copies, since Python lays out a copied object differently.
+    eager, patched = (
+        copy.deepcopy(model.module.to(arguments.device, dtype).eval()) for _ in range(2)
+    )
     x = model.x.to(arguments.device, dtype if model.x.is_floating_point() else None)
+    swaps = vecact.torch.patch(patched)
 
-    # The switch is not timed: it falls in the call that warms each round up.
-    modules: dict[str, Forward] = {
-        key: partial(both.forward, patched=key == "patched") for key in ("eager", "patched")
-    }
+    modules: dict[str, Forward] = {"eager": eager, "patched": patched}
     for key in arguments.compile:
-        own_copy = copy.deepcopy(both.model(patched=key == "patched"))
         # SNAC adds noise, which must be eager's for the outputs to compare.
         modules[f"{key}, compiled"] = torch.compile(
-            own_copy, options={"fallback_random": True}, fullgraph=key == "patched"
+            modules[key], options={"fallback_random": True}, fullgraph=key == "patched"
         )
     outputs = {}
     for key, module in modules.items():
@@ -79,7 +52,7 @@ def report(name: str, arguments: argparse.Namespace) -> None:
     calls = {key: partial(run, module, x) for key, module in modules.items()}
     seconds = time_interleaved(calls, rounds=arguments.rounds, repeats=1)
 
-    print(f"\n{name}, {'trained' if model.is_trained else 'seeded'} weights\n{both.report}")
+    print(f"\n{name}, {'trained' if model.is_trained else 'seeded'} weights\n{swaps}")
     for key, y in outputs.items():
         difference = float((y - outputs["eager"]).abs().max() / outputs["eager"].abs().max())
         print(
