@@ -4,11 +4,24 @@ set -euo pipefail
 program=$1
 export GTEST_TOTAL_SHARDS=$2
 
-# check <tool> <tests>. Some tests make CUDA calls fail on purpose.
+# check_shard <tool> <tests>. Some tests make CUDA calls fail on purpose, and a shard may make none.
+check_shard() {
+  local output status=0
+  output=$(compute-sanitizer --tool "$1" --error-exitcode 1 --report-api-errors no \
+    --require-cuda-init no "$program" --gtest_brief=1 --gtest_filter="$2" 2>&1) || status=$?
+  echo "$output"
+  # The sanitizer also returns 0 if the program dies before its first CUDA call.
+  [[ $status == 0 && $output == *'[  PASSED  ]'* ]]
+}
+
 check() {
-  seq 0 $((GTEST_TOTAL_SHARDS - 1)) | xargs -P "$GTEST_TOTAL_SHARDS" -I{} env GTEST_SHARD_INDEX={} \
-    compute-sanitizer --tool "$1" --error-exitcode 1 --report-api-errors no \
-    --require-cuda-init no "$program" --gtest_brief=1 --gtest_filter="$2"
+  local shard shards=() status=0
+  for ((shard = 0; shard < GTEST_TOTAL_SHARDS; ++shard)); do
+    GTEST_SHARD_INDEX=$shard check_shard "$@" &
+    shards+=($!)
+  done
+  for shard in "${shards[@]}"; do wait "$shard" || status=1; done
+  return $status
 }
 
 nvidia-smi -L  # Without a GPU, every test would be skipped.
