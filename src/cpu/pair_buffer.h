@@ -94,8 +94,8 @@ class PairBuffer {
   }
 
   // NOLINTBEGIN(modernize-avoid-c-arrays): std::array's members lack the target.
-  alignas(kCacheLine) P early_[kKept + kBlock];
-  alignas(kCacheLine) P late_[kKept + kBlock];
+  alignas(kLanes * sizeof(P)) P early_[kKept + kBlock];
+  alignas(kLanes * sizeof(P)) P late_[kKept + kBlock];
   // NOLINTEND(modernize-avoid-c-arrays)
   const Filter& filter_;
   const Signals& signals_;

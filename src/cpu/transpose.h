@@ -92,8 +92,10 @@ HWY_NOINLINE void transpose(Shape shape, Input from, Output to) {
       // The last square overlaps its neighbour, which costs less than partial accesses.
       const std::int64_t row = std::min(i, shape.rows - kSide);
       const std::int64_t col = std::min(j, shape.cols - kSide);
+      // NOLINTBEGIN(readability-suspicious-call-argument): the swap is the point.
       transpose_square<hwy::UnsignedFromSize<sizeof(T)>>(from.from<T>(row, col),
                                                          to.from<T>(col, row));
+      // NOLINTEND(readability-suspicious-call-argument)
     }
   }
 }
