@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor, nn
 
-from ._candidates import PROJECTIONS
+from .modules import PROJECTIONS
 
 TOLERANCE = 1e-6  # Of max(1, |y|). The two GELUs differ by 2e-4.
 
