@@ -61,7 +61,7 @@ VECACT_INLINE V subtract_logistic_tail(V x, V a, V power, V r) {
 template <class Table, class V>
 VECACT_INLINE V subtract_coarse_logistic_tail(V x, V a, V slope) {
   const V e = coarse_exp2(mul_add(a, slope, V(Table::kHeadroom)));
-  return neg_mul_add(a * e, reciprocal(e + V(1 << Table::kHeadroom)), at_least(x, V(0)));
+  return subtract_tail(x, a * e, reciprocal(e + V(1 << Table::kHeadroom)));
 }
 
 /// x * sigmoid(c * x) for the constant c of a table.
