@@ -8,6 +8,7 @@ import argparse
 import copy
 from collections.abc import Callable
 from functools import partial
+from statistics import mean
 
 import torch
 from model_zoo import MODELS
@@ -26,38 +27,57 @@ def run(module: Forward, x: Tensor) -> Tensor:
     return y
 
 
+def warm_output(module: Forward, x: Tensor) -> Tensor:
+    for _ in range(3):
+        torch.manual_seed(2)
+        y = run(module, x)
+    return y.double()
+
+
+def time_copies(copies: dict[str, list[Forward]], x: Tensor, rounds: int) -> dict[str, list[float]]:
+    calls = {
+        f"{key} {index}": partial(run, module, x)
+        for key, modules in copies.items()
+        for index, module in enumerate(modules)
+    }
+    seconds = time_interleaved(calls, rounds=rounds, repeats=1)
+    return {
+        key: [seconds[f"{key} {index}"] for index in range(len(modules))]
+        for key, modules in copies.items()
+    }
+
+
 def report(name: str, arguments: argparse.Namespace) -> None:
     torch.manual_seed(1)
     torch.compiler.reset()
     model = MODELS[name]()
     dtype = getattr(torch, arguments.dtype)
-    # Both are copies, since Python lays out a copied object differently.
-    eager, patched = (
-        copy.deepcopy(model.module.to(arguments.device, dtype).eval()) for _ in range(2)
-    )
+    original = model.module.to(arguments.device, dtype).eval()
     x = model.x.to(arguments.device, dtype if model.x.is_floating_point() else None)
-    swaps = vecact.torch.patch(patched)
-
-    modules: dict[str, Forward] = {"eager": eager, "patched": patched}
+    # Eager ones are copies too, since Python lays out a copied object differently.
+    copies: dict[str, list[Forward]] = {"eager": [], "patched": []}
+    for _ in range(arguments.copies):
+        eager, patched = copy.deepcopy(original), copy.deepcopy(original)
+        swaps = vecact.torch.patch(patched)
+        copies["eager"].append(eager)
+        copies["patched"].append(patched)
     for key in arguments.compile:
         # SNAC adds noise, which must be eager's for the outputs to compare.
-        modules[f"{key}, compiled"] = torch.compile(
-            modules[key], options={"fallback_random": True}, fullgraph=key == "patched"
+        compiled = torch.compile(
+            copies[key][0], options={"fallback_random": True}, fullgraph=key == "patched"
         )
-    outputs = {}
-    for key, module in modules.items():
-        for _ in range(3):
-            torch.manual_seed(2)
-            outputs[key] = run(module, x).double()
-    calls = {key: partial(run, module, x) for key, module in modules.items()}
-    seconds = time_interleaved(calls, rounds=arguments.rounds, repeats=1)
+        copies[f"{key}, compiled"] = [compiled]
 
+    outputs = {key: warm_output(modules[0], x) for key, modules in copies.items()}
+    seconds = time_copies(copies, x, arguments.rounds)
     print(f"\n{name}, {'trained' if model.is_trained else 'seeded'} weights\n{swaps}")
     for key, y in outputs.items():
         difference = float((y - outputs["eager"]).abs().max() / outputs["eager"].abs().max())
+        times = seconds[key]
+        spread = f"   copies {min(times) * 1e3:.2f} to {max(times) * 1e3:.2f} ms"
         print(
-            f"  {key:18} {seconds[key] * 1e3:9.2f} ms {seconds['eager'] / seconds[key]:6.2f}x"
-            f"   difference {difference:.1e}",
+            f"  {key:18} {mean(times) * 1e3:9.2f} ms {mean(seconds['eager']) / mean(times):7.3f}x"
+            f"   difference {difference:.1e}{spread if len(times) > 1 else ''}",
             flush=True,
         )
 
@@ -69,6 +89,12 @@ def main() -> None:
     parser.add_argument("--dtype", choices=("float32", "float16", "bfloat16"), default="float32")
     parser.add_argument("--rounds", type=int, default=9, help="timings of each (default: 9)")
     parser.add_argument(
+        "--copies",
+        type=int,
+        default=1,
+        help="eager and patched copies to average, since they differ by 1%% (default: 1)",
+    )
+    parser.add_argument(
         "--compile",
         nargs="*",
         choices=("eager", "patched"),
@@ -76,8 +102,8 @@ def main() -> None:
         help="which to compile as well (default: eager)",
     )
     arguments = parser.parse_args()
-    if arguments.rounds < 1:
-        parser.error("--rounds must be at least 1")
+    if min(arguments.rounds, arguments.copies) < 1:
+        parser.error("--rounds and --copies must be at least 1")
     if arguments.device == "cuda" and "cuda" not in vecact.backends():
         parser.error("vecact finds no GPU")
     threads = torch.get_num_threads()
