@@ -49,13 +49,21 @@ class Activation1d(nn.Module):
         for holder in (self.upsample, self.downsample.lowpass):
             holder.register_buffer("filter", torch.rand(1, 1, 12) / 6)
 
+    def spread(self, taps, count):
+        return taps.expand(count, 1, 12)
+
     def forward(self, x):
         count = x.shape[1]
-        up, down = (taps.expand(count, 1, 12) for taps in self.buffers())
+        up, down = (self.spread(taps, count) for taps in self.buffers())
         u = functional.pad(x, (5, 5), self.padding)
         u = self.act(2 * functional.conv_transpose1d(u, up, stride=2, groups=count)[..., 15:-15])
         u = functional.pad(u, (5, 6), self.padding)
         return functional.conv1d(u, down, stride=2, groups=count)
+
+
+class LastChannelReversed(Activation1d):
+    def spread(self, taps, count):
+        return torch.cat((taps.expand(count - 1, 1, 12), taps.flip(-1)))
 
 
 def language_model(kind, **options):
@@ -203,6 +211,7 @@ def clamped_mlp():
         (lambda: named("GELU", lambda _, x: functional.gelu(x.double())), "match none"),
         (lambda: SnakeBeta(3, power=4), "match none"),
         (lambda: Activation1d(3, padding="constant"), "match none"),
+        (lambda: LastChannelReversed(3), "match none"),
         (lambda: nn.Softplus(beta=2), "match none"),
         (lambda: nn.SiLU(inplace=True), "in place"),
         pytest.param(lambda: torch.jit.script(nn.GELU()), "TorchScript", marks=needs_torchscript),

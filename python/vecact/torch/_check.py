@@ -5,10 +5,12 @@ Copies of both run in float64 on the CPU, where rounding cannot hide a different
 
 import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from .modules import PROJECTIONS
 
@@ -26,6 +28,24 @@ class _Projection(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         y = x.roll(self.shift, -1)
         return torch.cat((x, y), -1) if self.is_packed else y
+
+
+class _SharedFiltersAsMatrices(TorchFunctionMode):
+    """Applies a filter that all channels share as one matrix. PyTorch would loop over them."""
+
+    def __torch_function__(
+        self, function: Callable[..., Any], _types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        options = kwargs or {}
+        if function in (torch.conv1d, torch.conv_transpose1d) and len(args) == 2:
+            x, taps = args
+            is_shared = taps.stride(0) == 0 and not taps.requires_grad
+            is_depthwise = x.dim() == 3 and taps.shape[:2] == (x.size(1), 1)
+            is_plain = options.get("groups") == taps.size(0) and options.get("bias") is None
+            if is_shared and is_depthwise and is_plain:
+                impulses = torch.eye(x.size(2), dtype=x.dtype)[:, None]
+                return x @ function(impulses, taps[:1], **options | {"groups": 1})[:, 0]
+        return function(*args, **options)
 
 
 def _copy_to_probe(module: nn.Module, seed: int | None) -> nn.Module:
@@ -86,6 +106,7 @@ def difference(original: nn.Module, replacement: nn.Module) -> float:
         torch.inference_mode(False),
         torch.enable_grad(),
         torch.device("cpu"),
+        _SharedFiltersAsMatrices(),
     ):
         for seed, is_training in ((1, False), (None, True)):
             pair = [

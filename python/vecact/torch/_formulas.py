@@ -126,6 +126,14 @@ def snake(
     return (v + g * torch.sin(a * v) ** 2).to(x.dtype)
 
 
+def _filter(convolve: Formula, x: Tensor, taps: Sequence[float]) -> Tensor:
+    # In float64 on a CPU, PyTorch runs a batch faster than as many groups.
+    groups = 1 if x.device.type == "cpu" and x.dtype == torch.float64 else x.size(1)
+    weights = x.new_tensor(taps).repeat(groups, 1, 1)
+    y = convolve(x.reshape(-1, groups, x.size(2)), weights, stride=2, groups=groups)
+    return y.reshape(x.size(0), x.size(1), -1)
+
+
 def snake_antialiased(
     x: Tensor,
     alpha: Tensor,
@@ -139,14 +147,9 @@ def snake_antialiased(
     if x.numel() == 0:
         return x.clone()
     signals = x[None] if x.dim() == 1 else x.movedim(axis, -2)
-    channels, time = signals.shape[-2:]
-    u = signals.reshape(-1, channels, time).to(parameter_type(x))
-    up_taps, down_taps = (
-        u.new_tensor(taps or KAISER).repeat(channels, 1, 1) for taps in (up, down)
-    )
-
+    u = signals.reshape(-1, *signals.shape[-2:]).to(parameter_type(x))
     u = functional.pad(u, (5, 5), mode="replicate")
-    u = 2 * functional.conv_transpose1d(u, up_taps, stride=2, groups=channels)[..., 15:-15]
+    u = 2 * _filter(functional.conv_transpose1d, u, up or KAISER)[..., 15:-15]
     u = functional.pad(snake(u, alpha, gain, 1, beta, model), (5, 6), mode="replicate")
-    y = functional.conv1d(u, down_taps, stride=2, groups=channels).reshape(signals.shape)
+    y = _filter(functional.conv1d, u, down or KAISER).reshape(signals.shape)
     return (y[0] if x.dim() == 1 else y.movedim(-2, axis)).to(x.dtype)
