@@ -54,6 +54,7 @@ def report(name: str, arguments: argparse.Namespace) -> None:
     dtype = getattr(torch, arguments.dtype)
     original = model.module.to(arguments.device, dtype).eval()
     x = model.x.to(arguments.device, dtype if model.x.is_floating_point() else None)
+    x = torch.cat([x] * arguments.batch)
     # Eager ones are copies too, since Python lays out a copied object differently.
     copies: dict[str, list[Forward]] = {"eager": [], "patched": []}
     for _ in range(arguments.copies):
@@ -87,6 +88,7 @@ def main() -> None:
     parser.add_argument("--model", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
     parser.add_argument("--dtype", choices=("float32", "float16", "bfloat16"), default="float32")
+    parser.add_argument("--batch", type=int, default=1, help="inputs in a call (default: 1)")
     parser.add_argument("--rounds", type=int, default=9, help="timings of each (default: 9)")
     parser.add_argument(
         "--copies",
@@ -102,8 +104,8 @@ def main() -> None:
         help="which to compile as well (default: eager)",
     )
     arguments = parser.parse_args()
-    if min(arguments.rounds, arguments.copies) < 1:
-        parser.error("--rounds and --copies must be at least 1")
+    if min(arguments.batch, arguments.rounds, arguments.copies) < 1:
+        parser.error("--batch, --rounds and --copies must be at least 1")
     if arguments.device == "cuda" and "cuda" not in vecact.backends():
         parser.error("vecact finds no GPU")
     threads = torch.get_num_threads()
