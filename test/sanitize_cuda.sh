@@ -25,5 +25,5 @@ check() {
 }
 
 nvidia-smi -L  # Without a GPU, every test would be skipped.
-check memcheck '*/cuda'
+check memcheck '*/cuda:-*DeathTest*'  # Those start processes, which hang under the sanitizer.
 check racecheck '*/Reductions.*/cuda'  # No other kernel has shared memory.
