@@ -127,7 +127,7 @@ def snake(
 
 
 def _filter(convolve: Formula, x: Tensor, taps: Sequence[float]) -> Tensor:
-    # In float64 on a CPU, PyTorch runs a batch faster than as many groups.
+    # In float64 on a CPU, a batch beats as many groups on short signals, such as patch's probes.
     groups = 1 if x.device.type == "cpu" and x.dtype == torch.float64 else x.size(1)
     weights = x.new_tensor(taps).repeat(groups, 1, 1)
     y = convolve(x.reshape(-1, groups, x.size(2)), weights, stride=2, groups=groups)
