@@ -16,8 +16,8 @@ function(vecact_library_settings target)
 endfunction()
 
 add_library(vecact api/backends.cc api/elementwise.cc api/fused.cc api/op_info.cc api/reduction.cc
-            api/snake.cc api/snake_backward.cc api/softmax.cc core/backends.cc core/map_call.cc
-            core/messages.cc cpu/simd/detect.cc)
+            api/snake.cc api/snake_backward.cc api/snake_prepare.cc api/softmax.cc core/backends.cc
+            core/map_call.cc core/messages.cc cpu/simd/detect.cc)
 add_library(vecact::vecact ALIAS vecact)
 vecact_library_settings(vecact)
 target_include_directories(vecact INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
@@ -41,7 +41,8 @@ if(NOT VECACT_LEAVE_OUT MATCHES "^(avx2|avx512|)$")
 endif()
 
 # Each backend has a file for each of these. The slowest to compile come first.
-set(families unary binary fused softmax channel_snake antialias snake reduction conversion)
+set(families unary binary fused softmax channel_snake antialias snake_backward snake reduction
+    conversion)
 
 # Compiles the CPU kernels once more, for one backend and with any further flags;
 # src/cpu/simd/target.h explains how.
@@ -50,7 +51,7 @@ function(vecact_add_cpu_backend backend highway_target)
     return()
   endif()
   list(TRANSFORM families REPLACE ".+" "cpu/kernels/\\0.cc" OUTPUT_VARIABLE sources)
-  add_library(vecact_${backend} OBJECT ${sources} cpu/kernels/snake_backward.cc)
+  add_library(vecact_${backend} OBJECT ${sources})
   vecact_library_settings(vecact_${backend})
   target_compile_options(vecact_${backend} PRIVATE ${ARGN})
   target_include_directories(vecact_${backend} SYSTEM PRIVATE "${VECACT_HIGHWAY_INCLUDE_DIR}")

@@ -65,14 +65,20 @@ def snake(x: Tensor, w: Tensor) -> Tensor:
     return x + torch.sin(alpha * x) ** 2 * alpha
 
 
-# For CPUs alone, on [1, rows, cols]. Here w has an element for each row.
-CHANNEL_CHAINS: dict[str, tuple[Chain, Callable[..., Any]]] = {
-    "group_norm_silu": (
-        lambda x, _, w: (functional.silu(functional.group_norm(x, len(w) // 4, w, w)),),
-        lambda x, _, w, out: (
-            vecact.group_norm(x, len(w) // 4, w, w, activation="silu", out=out and out[0]),
-        ),
+def groups_of(x: Tensor) -> int:
+    return 32 if x.is_cuda else x.size(1) // 4
+
+
+GROUP_NORM_SILU: tuple[Chain, Callable[..., Any]] = (
+    lambda x, _, w: (functional.silu(functional.group_norm(x, groups_of(x), w, w)),),
+    lambda x, _, w, out: (
+        vecact.group_norm(x, groups_of(x), w, w, activation="silu", out=out and out[0]),
     ),
+)
+# On [batch, rows, cols]. Here w has an element for each row.
+CHANNEL_CHAINS: dict[str, tuple[Chain, Callable[..., Any]]] = {
+    "group_norm_silu": GROUP_NORM_SILU,
+    "group_norm_silu_last": GROUP_NORM_SILU,
     "adain_snake": (
         lambda x, _, w: (snake(adain(x, w), w),),
         lambda x, _, w, out: (
@@ -89,12 +95,21 @@ CHANNEL_CHAINS: dict[str, tuple[Chain, Callable[..., Any]]] = {
 
 
 def sizes(is_gpu: bool) -> dict[str, list[Size]]:
-    counts = {"fused": 1 if is_gpu else 16, "fused_large": 32768 if is_gpu else 8192}
-    kinds = ("bf16",) if is_gpu else ("f32", "bf16")
-    ops = CHAINS if is_gpu else CHAINS | CHANNEL_CHAINS
+    if not is_gpu:
+        ops = [op for op in CHAINS | CHANNEL_CHAINS if not op.endswith("_last")]
+        return {
+            group: [Size(op, kind, rows, 4096) for kind in ("f32", "bf16") for op in ops]
+            for group, rows in {"fused": 16, "fused_large": 8192}.items()
+        }
     return {
-        group: [Size(op, kind, rows, 4096) for kind in kinds for op in ops]
-        for group, rows in counts.items()
+        "fused": [Size(op, "bf16", tokens, 4096) for tokens in (1, 32) for op in CHAINS],
+        "fused_large": [Size(op, "bf16", 32768, 4096) for op in CHAINS],
+        "fused_channels": [  # Of 8 batch items.
+            Size("bias_add_snake", "bf16", 384, 22016),
+            Size("group_norm_silu", "bf16", 320, 16384),
+            Size("group_norm_silu_last", "bf16", 320, 16384),
+            Size("adain_snake", "f32", 128, 48001),
+        ],
     }
 
 
@@ -104,7 +119,7 @@ def share_of_bound(results: tuple[Tensor, ...], truths: tuple[Tensor, ...]) -> f
     for result, truth in zip(results, truths, strict=True):
         allowed = 2**-2 if result.itemsize == 1 else 2**-4
         size = truth.double().abs()
-        error = (result[..., : truth.shape[-2], :].double() - truth.double()).abs()
+        error = (result[tuple(map(slice, truth.shape))].double() - truth.double()).abs()
         shares.append(float((error / size.clamp(min=float(size.mean()))).max()) / allowed)
     return max(shares)
 
@@ -114,8 +129,12 @@ def measure(run: Run, size: Size) -> None:
     with run.measuring(size.case("µs per call")) as case:
         torch.manual_seed(1)
         has_channels = size.op in CHANNEL_CHAINS
-        whole = (1, size.rows, size.cols) if has_channels else (size.rows, size.cols)
+        whole = (
+            (8 if run.gpu else 1, size.rows, size.cols) if has_channels else (size.rows, size.cols)
+        )
         x, other = (2 * torch.randn(whole, device=device).to(TYPES[size.type]) for _ in range(2))
+        if size.op.endswith("_last"):
+            x = x.unflatten(2, (128, -1)).contiguous(memory_format=torch.channels_last)
         w = (torch.rand(whole[1], device=device) / 2 + 0.5).to(x.dtype)
         chain, own = (CHAINS | CHANNEL_CHAINS)[size.op]
         out = own(x, other, w, None)
@@ -125,12 +144,11 @@ def measure(run: Run, size: Size) -> None:
         }
         if run.options.compile:
             calls[COMPILED] = partial(torch.compile(chain, dynamic=False), x, other, w)
-        truths = chain(
-            *(
-                each.double()
-                for each in (x[..., :16, :], other[..., :16, :], w[:16] if has_channels else w)
-            )
-        )
+        if has_channels and run.gpu:
+            few = (x[:1], other[:1], w)
+        else:
+            few = (x[..., :16, :], other[..., :16, :], w[:16] if has_channels else w)
+        truths = chain(*(each.double() for each in few))
         shares = {name: share_of_bound(call(), truths) for name, call in calls.items()}
 
         inputs = 2 if "add" in size.op or "swiglu" in size.op else 1
@@ -146,7 +164,7 @@ def measure(run: Run, size: Size) -> None:
             return lambda: (counter.add_(1), call())
 
         if run.gpu:  # As in cuda.py.
-            count, stream = 200 if size.rows == 1 else 2, torch.cuda.Stream()
+            count, stream = 200 if size.rows <= 32 else 2, torch.cuda.Stream()
             calls["other"] = lambda: None
             timers = {
                 name: graph_timer(between_others(call), stream, count)
@@ -154,7 +172,7 @@ def measure(run: Run, size: Size) -> None:
             }
         else:
             timers = {name: host_timer(call) for name, call in calls.items()}
-        seconds = run.time(case, timers, 21 if size.rows <= 16 else 3)
+        seconds = run.time(case, timers, 21 if size.rows <= 32 or run.gpu else 3)
         alone = seconds.pop("other", 0)
         case.contenders = [
             Contender(name, (taken - alone) * 1e6 / count, None, shares.get(name))

@@ -6,7 +6,7 @@ import onnxruntime
 import torch
 
 from ..run import Groups, Run
-from . import call_cost, cpu, cuda, fused
+from . import call_cost, cpu, cuda, fused, training
 
 
 def groups(run: Run) -> Groups:
@@ -15,6 +15,8 @@ def groups(run: Run) -> Groups:
     run.gpu = torch.cuda.get_device_name() if device is cuda else ""
     run.versions |= {"PyTorch": str(torch.__version__), "ONNX Runtime": onnxruntime.__version__}
     planned = device.SIZES | fused.sizes(device is cuda)
+    if device is cuda:
+        planned["training"] = training.SIZES
     known = {size.op for sizes in planned.values() for size in sizes} | {*call_cost.OPS}
     ops = set(run.options.op.split(",")) if run.options.op else known
     if not ops <= known:
@@ -24,7 +26,8 @@ def groups(run: Run) -> Groups:
         for size in planned[group]:
             if size.op in ops:
                 torch.compiler.reset()
-                (device if group in device.SIZES else fused).measure(run, size)
+                part = training if group == "training" else fused
+                (device if group in device.SIZES else part).measure(run, size)
 
     def calls(run: Run) -> None:
         for op in call_cost.OPS:

@@ -19,7 +19,7 @@ import vecact.torch
 from ..results import Case, Contender
 from ..run import Groups, Run
 from ..timing import host_timer
-from .zoo import MODELS
+from .zoo import FOR_GPUS, MODELS
 
 Step = Callable[[], Tensor]
 ERROR_OVER_EAGER = 1.5  # Two orders of rounding the same sums differ by less.
@@ -91,17 +91,19 @@ def measure(name: str, run: Run) -> None:
     with run.measuring(case), torch.set_grad_enabled(options.train):
         torch.manual_seed(1)
         torch.compiler.reset()
-        (model, x), dtype = MODELS[name](), getattr(torch, options.dtype)
+        (model, x), dtype = (MODELS | FOR_GPUS)[name](), getattr(torch, options.dtype)
         x = torch.cat([x.to(device, dtype if x.is_floating_point() else None)] * options.batch)
         model.to(device, dtype).eval()
         with torch.no_grad():
-            truth = copy.deepcopy(model).double()(x.double() if x.is_floating_point() else x)
+            truth = copy.deepcopy(model).double()(
+                x[:1].double() if x.is_floating_point() else x[:1]
+            )
         steps, errors, waits = make_steps(run, case, model, x), {}, {}
         for key, (first, *_) in steps.items():
             start = time.perf_counter()
             first()
             waits[key] = time.perf_counter() - start
-            errors[key] = float((first() - truth).norm() / truth.norm())
+            errors[key] = float((first()[:1] - truth).norm() / truth.norm())
         timers = {
             f"{key} {index}": host_timer(each)
             for key, copies in steps.items()
@@ -129,4 +131,4 @@ def groups(run: Run) -> Groups:
     os.environ["TORCHINDUCTOR_CACHE_DIR"] = tempfile.mkdtemp(dir=caches)
     if run.options.compile:
         torch.compile(torch.cos)(torch.ones(2, device="cuda" if run.gpu else "cpu"))
-    return {name: partial(measure, name) for name in MODELS}
+    return {name: partial(measure, name) for name in MODELS | (FOR_GPUS if run.gpu else {})}

@@ -150,6 +150,26 @@ def _language_model(name: str) -> Model:
     return _FirstOutput(model, use_cache=False, logits_to_keep=1), torch.randint(1000, (1, 128))
 
 
+def llama() -> Model:
+    """Four seeded layers of an 8B model, on 512 tokens."""
+    config = transformers.LlamaConfig(
+        num_hidden_layers=4, hidden_size=4096, intermediate_size=14336, num_key_value_heads=8
+    )
+    with torch.device("cuda"):
+        model = transformers.LlamaForCausalLM(config)
+    return _FirstOutput(model, use_cache=False, logits_to_keep=1), torch.randint(1000, (1, 512))
+
+
+def whisper_seeded() -> Model:
+    """Four layers of the large model's encoder."""
+    config = transformers.WhisperConfig(
+        d_model=1280, encoder_layers=4, encoder_attention_heads=20, encoder_ffn_dim=5120
+    )
+    encoder = transformers.models.whisper.modeling_whisper.WhisperEncoder(config)
+    return _FirstOutput(encoder), torch.randn(1, 80, 3000) / 2
+
+
+FOR_GPUS = {"llama": llama, "whisper_seeded": whisper_seeded}
 MODELS: dict[str, Callable[[], Model]] = {
     "dac": dac,
     "snac": snac,

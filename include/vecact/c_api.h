@@ -67,8 +67,7 @@ enum {
   VECACT_ERROR_UNSUPPORTED_LAYOUT = 20,
   VECACT_ERROR_STREAM_WITHOUT_BACKEND = 21,
   VECACT_ERROR_BAD_STAGES = 22,
-  VECACT_ERROR_BAD_CHANNELS = 23,
-  VECACT_ERROR_CPU_ONLY = 24
+  VECACT_ERROR_BAD_CHANNELS = 23
 };
 
 /** A sentence that explains a status. It is never null, and lives as long as the library. */
@@ -138,8 +137,8 @@ typedef struct vecact_context {
   /** Null is CUDA's legacy default stream. Any other is refused with VECACT_BACKEND_AUTO. */
   struct CUstream_st* stream;
   vecact_executor executor; /* With no parallel_for, a call runs on the calling thread. */
-  /** CUDA: device memory of vecact_scratch_bytes, for sums and maxima. It needs no initial
-   *  contents. Calls on one stream may share it. */
+  /** CUDA: device memory of vecact_scratch_bytes, for sums, maxima, group norms and backward
+   * passes. It needs no initial contents. Calls on one stream may share it. */
   void* scratch;
   int64_t scratch_bytes;
 } vecact_context;
@@ -311,7 +310,7 @@ VECACT_CHECKED_API vecact_status vecact_log_softmax_rows(vecact_type type, int64
                                                          const vecact_context* context);
 
 /** Either of them along each row or each column of [batch, rows, cols]. A column has the bits that
- *  it would as a row, and needs a CPU backend. y_type is `type`, or a wider one, for which x is
+ *  it would as a row. y_type is `type`, or a wider one, for which x is
  *  widened first. */
 VECACT_CHECKED_API vecact_status vecact_softmax_batched(
     vecact_type type, vecact_type y_type, vecact_axis axis, int64_t batch, int64_t rows,
@@ -417,6 +416,12 @@ VECACT_CHECKED_API vecact_status vecact_snake_prepare(vecact_type type, vecact_s
                                                       int64_t channels, const void* alpha,
                                                       const void* beta, void* a, void* g);
 
+/** The same where the context says, so on CUDA with arrays in device memory. */
+VECACT_CHECKED_API vecact_status vecact_snake_prepare_on(vecact_type type, vecact_snake_model model,
+                                                         int64_t channels, const void* alpha,
+                                                         const void* beta, void* a, void* g,
+                                                         const vecact_context* context);
+
 /* ---- Anti-aliased Snake: BigVGAN's Activation1d ----
  *
  * Along time: upsample by 2, Snake, low-pass and downsample by 2. y[t] depends on x[t - 5] to
@@ -455,7 +460,7 @@ VECACT_CHECKED_API vecact_status vecact_snake_antialiased_flush(
     vecact_type type, const vecact_layout* layout, const void* a, const void* g, const void* up,
     const void* down, void* state, int64_t state_bytes, void* y, const vecact_context* context);
 
-/* ---- Training: the backward passes of both Snakes, on a CPU backend ----
+/* ---- Training: the backward passes of both Snakes ----
  *
  * From the forward pass's x and the gradient dy of its result, one pass gives the gradients of x,
  * alpha and beta. dx has x's strides and dy has y's, with channels first or last. Unless Snake is
@@ -463,7 +468,8 @@ VECACT_CHECKED_API vecact_status vecact_snake_antialiased_flush(
  *
  * In any model, `beta` is what g comes from. If it is null, that is alpha, whose gradient then has
  * both shares. dalpha and dbeta are parameter arrays, or null. They are overwritten with sums whose
- * bits depend on the channel's own values alone, and not on threads, strides or the order. */
+ * bits depend on the channel's own values alone, and not on threads, strides or the order. On CUDA
+ * these need the context's scratch memory. */
 
 VECACT_CHECKED_API vecact_status vecact_snake_backward(vecact_type type,
                                                        const vecact_layout* layout,

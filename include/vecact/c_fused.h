@@ -11,7 +11,7 @@
  * 16-bit `type`, the stages after h round to f32 instead. The bits of a row, or of a group of
  * channels, depend on its own values alone.
  *
- * Channels first, a group norm and Snake need a CPU backend. */
+ * On CUDA, a group norm needs the context's scratch memory, and takes up to 131,072 channels. */
 #ifndef VECACT_C_API_H_
 #error "include <vecact/c_api.h> instead"
 #endif
@@ -79,7 +79,7 @@ typedef struct vecact_stages {
   int64_t cols;
   /** Whether the columns are the channels, as at first, or the rows. With channels first, a bias,
    *  a weight or a shift has an element for each row: item * batch_stride + channel, and its
-   *  row_stride must be 0. So must that of a group norm's weight and shift in either order.
+   *  row_stride must be 0. So it must in either order with a group norm or anti-aliased Snake.
    *
    *  An RMS or a layer norm, counts and codes are for rows of channels. They go with neither
    *  channels first, a group norm nor anti-aliased Snake. */

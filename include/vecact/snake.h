@@ -137,7 +137,15 @@ Status prepare_snake(SnakeModel model, std::int64_t channels, const P* alpha,
                                                   alpha, beta, a, g));
 }
 
-/// The same for the models that have no beta.
+/// The same where the context says, so on CUDA with arrays in device memory.
+template <class P>
+Status prepare_snake(SnakeModel model, std::int64_t channels, const P* alpha,
+                     const Parameter<P>* beta, P* a, P* g, const Context& context) noexcept {
+  return detail::call(vecact_snake_prepare_on, context, detail::Element<P>::kType,
+                      static_cast<vecact_snake_model>(model), channels, alpha, beta, a, g);
+}
+
+/// On the host, for the models that have no beta.
 template <class P>
 Status prepare_snake(SnakeModel model, std::int64_t channels, const P* alpha, P* a, P* g) noexcept {
   return prepare_snake(model, channels, alpha, nullptr, a, g);

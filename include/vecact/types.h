@@ -53,7 +53,6 @@ enum class [[nodiscard]] Status : vecact_status {
   stream_without_backend = VECACT_ERROR_STREAM_WITHOUT_BACKEND,
   bad_stages = VECACT_ERROR_BAD_STAGES,
   bad_channels = VECACT_ERROR_BAD_CHANNELS,
-  cpu_only = VECACT_ERROR_CPU_ONLY,
 };
 // clang-format on
 

@@ -38,7 +38,8 @@ def cuda():
 
 
 @pytest.fixture(autouse=True)
-def norms_of_any_size(monkeypatch):
+def patches_at_any_size(monkeypatch):
+    monkeypatch.setattr("vecact.torch._fast_path.FEWEST_FOR_FEW_KERNELS", 0)
     monkeypatch.setattr("vecact.torch._fast_path.FEWEST_FOR_A_NORM", 0)
 
 

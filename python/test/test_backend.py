@@ -88,16 +88,21 @@ CHAINS = {
 }
 
 
+@pytest.fixture(autouse=True)
+def small_tensors_repay_on_a_gpu(monkeypatch):
+    monkeypatch.setattr("vecact.torch._backend._REPAYS_IN_EAGER_ON_A_GPU", 0)
+
+
 def operands(dtype=torch.float32, shape=LARGE, device="cpu"):
     given = (normal(*shape), normal(*shape), torch.rand(1, shape[1], 1) + 0.5, normal(shape[2]))
     return [each.to(device, dtype) for each in given]
 
 
 @pytest.mark.parametrize("name", CHAINS)
-def test_a_chain_becomes_one_call(name):
+def test_a_chain_becomes_one_call(device, name):
     function, reports = compiled(CHAINS[name], dynamic=False)
     for dtype, shape in ((torch.float32, LARGE), (torch.bfloat16, (1, 16, 2050))):
-        given = operands(dtype, shape)
+        given = operands(dtype, shape, device)
         function(*given)
         with vecact_calls() as calls:
             y = function(*given)
@@ -118,9 +123,9 @@ def test_any_strides_devices_and_mixed_dtypes(device, name):
 
 
 @pytest.mark.parametrize("name", CHAINS)
-def test_gradients(name):
+def test_gradients(device, name):
     function, reports = compiled(CHAINS[name])
-    given = [each.requires_grad_() for each in operands()]
+    given = [each.requires_grad_() for each in operands(device=device)]
     found = []
     for run in (function, CHAINS[name]):
         y = run(*given)
@@ -140,7 +145,7 @@ def test_one_graph_serves_every_size(device, family):
         for batch in (x.repeat(301, 1, 1), x.repeat(50, 1, 1)):
             assert_same(function(batch), model(batch))
     assert len(reports) == 1
-    assert fused(reports) or x.is_cuda
+    assert fused(reports)
     is_filtered = "AntialiasedSnake" in FAMILIES[family][2]
     assert is_filtered == any("snake_antialiased" in each for each in fused(reports))
 
@@ -275,8 +280,27 @@ def test_inductor_takes_the_rest(device, is_training):
             (ours.sin().sum() + theirs.sin().sum()).backward()
             for mine, other in zip(model.parameters(), plain.parameters(), strict=True):
                 torch.testing.assert_close(mine.grad, other.grad, rtol=1e-3, atol=0.02)
-    assert "snake_antialiased" in fused(reports) or (is_training and x.is_cuda)
+    assert "snake_antialiased" in fused(reports)
     assert "x left SiLU (silu): " in str(reports[0])
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_convolutions_keep_channels_last_and_the_model_sees_nothing(cuda, dynamic, monkeypatch):
+    monkeypatch.setattr("vecact.torch._channels_last.FEWEST_ELEMENTS", 0)
+    vocoder = build("bigvgan", cuda)[0].half()
+    w, b = (normal(*size, device=cuda).half() / 4 for size in ((8, 4, 3), (8,)))
+
+    def model(x):
+        h = functional.conv1d(x, w, b, padding="same", dilation=2, groups=2)
+        h = functional.conv_transpose1d(h.tanh(), w, b, 3, [1], 2, groups=2, dilation=[2])
+        return vocoder(h).view(len(x), -1), h
+
+    function, reports = compiled(model, dynamic=dynamic, rest="inductor", **BRIEF)
+    x = normal(3, 8, 50, device=cuda).half()
+    with torch.no_grad():
+        for ours, theirs in zip(function(x), model(x), strict=True):
+            torch.testing.assert_close(ours, theirs, rtol=0.02, atol=0.02, check_stride=True)
+    assert fused(reports).count("one with channels last") >= 2
 
 
 def test_inductor_lets_ops_work_in_place_only_on_what_is_spent():

@@ -1,9 +1,11 @@
 """Fused stages that know of channels: group norm, and what comes before a Snake."""
 
+from functools import partial
+
 import numpy as np
 import pytest
+import references
 import torch
-from references import normal
 from torch.nn import functional
 
 import vecact
@@ -17,10 +19,15 @@ LAYOUTS = {
 each_layout = pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
 
 
+@pytest.fixture
+def normal(device):
+    return partial(references.normal, device=device)
+
+
 @each_layout
 @pytest.mark.parametrize("dtype", [torch.float64, torch.float32, torch.float16, torch.bfloat16])
 @pytest.mark.parametrize("groups", [1, 3, 6])
-def test_group_norm_is_pytorchs(layout, dtype, groups):
+def test_group_norm_is_pytorchs(normal, layout, dtype, groups):
     x, w, b = (normal(*shape).to(dtype) for shape in [(2, 6, 5, 7), (6,), (6,)])
     expected = functional.group_norm(x.double(), groups, w.double(), b.double(), 0.1).to(dtype)
     torch.testing.assert_close(vecact.group_norm(layout(x), groups, w, b, eps=0.1), expected)
@@ -28,7 +35,7 @@ def test_group_norm_is_pytorchs(layout, dtype, groups):
     torch.testing.assert_close(last.movedim(-1, 1), expected)
 
 
-def test_group_norm_without_time_or_batch():
+def test_group_norm_without_time_or_batch(normal):
     x = normal(4, 6)
     torch.testing.assert_close(vecact.group_norm(x, 2), functional.group_norm(x, 2))
     assert torch.equal(vecact.group_norm(x, 2, axis=0), vecact.group_norm(x[None], 2)[0])
@@ -37,7 +44,7 @@ def test_group_norm_without_time_or_batch():
 
 @each_layout
 @pytest.mark.parametrize("items", [(2, 4), (2, 4, 1)])
-def test_adain_and_snake_with_a_large_mean(layout, items):
+def test_adain_and_snake_with_a_large_mean(normal, layout, items):
     x, w, b, alpha = layout(normal(2, 4, 301) + 1e5), normal(*items), normal(*items), normal(4)
     z = functional.instance_norm(x.double())
     n = vecact.group_norm(x, 4, w, b)
@@ -47,17 +54,17 @@ def test_adain_and_snake_with_a_large_mean(layout, items):
 
 
 @each_layout
-def test_group_norm_in_place_with_a_residual(layout):
+def test_group_norm_in_place_with_a_residual(normal, layout):
     x, residual = (layout(normal(2, 6, 33).bfloat16()) for _ in range(2))
     h = x + residual
-    expected = vecact.silu(vecact.group_norm(h, 3))
+    expected = vecact.silu(vecact.group_norm(layout(h), 3))
     vecact.group_norm(x, 3, residual=residual, activation="silu", out=(x, residual))
     assert torch.equal(x, expected) and torch.equal(residual, h)
 
 
 @each_layout
 @pytest.mark.parametrize("snake", [vecact.snake, vecact.snake_antialiased])
-def test_a_snake_takes_a_bias_and_a_residual(layout, snake):
+def test_a_snake_takes_a_bias_and_a_residual(normal, layout, snake):
     x, residual, bias, alpha = normal(2, 5, 700), normal(2, 5, 700), normal(5), normal(5)
     biased = x + bias[:, None]
     assert torch.equal(snake(layout(x), alpha, bias=bias), snake(biased, alpha))

@@ -319,8 +319,7 @@ def test_opcheck(device):
     torch.library.opcheck(ops.snake_antialiased, (x, a, b))
     torch.library.opcheck(ops.layer_norm, (x.mT, a, b), {"residual": x.mT})
     torch.library.opcheck(ops.quantize, (x.detach(), "int8", 3))
-    if not x.is_cuda:
-        torch.library.opcheck(ops.group_norm, (x.mT.contiguous().mT, 1, a, b))
+    torch.library.opcheck(ops.group_norm, (x.mT.contiguous().mT, 1, a, b))
 
 
 def everything(x, a, b):

@@ -42,9 +42,10 @@ def test_pytorchs_own_kernel_runs_and_no_forward_pass(device, name):
         ((2, 2, 4, 3), 3),
     ],
 )
-def test_snakes_kernel_in_any_layout(op, shape, axis):
+def test_snakes_kernel_in_any_layout(device, op, shape, axis):
     x, alpha, beta = (
-        (torch.rand(size, dtype=torch.float64) + 0.5).requires_grad_() for size in (shape, 3, 3)
+        (torch.rand(size, dtype=torch.float64, device=device) + 0.5).requires_grad_()
+        for size in (shape, 3, 3)
     )
     ops = ops_of_backward(op(x, alpha, axis=axis))
     assert "vecact::snake_backward" in ops and "aten::sin" not in ops
@@ -61,8 +62,8 @@ def test_snakes_kernel_in_any_layout(op, shape, axis):
 
 
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
-def test_snakes_kernel_in_16_bits(dtype):
-    x, alpha = normal(2, 3, 50).to(dtype), (torch.rand(1, 3, 1) + 0.5).to(dtype)
+def test_snakes_kernel_in_16_bits(device, dtype):
+    x, alpha = normal(2, 3, 50).to(device, dtype), (torch.rand(1, 3, 1) + 0.5).to(device, dtype)
     found = []
     for given in ([x, alpha], [x.double(), alpha.double()]):
         y = vt.snake_antialiased(*(each.requires_grad_() for each in given))
@@ -81,7 +82,7 @@ def test_a_gradient_may_have_a_tangent(op):
         torch.testing.assert_close(forward_ad.unpack_dual(found).tangent, expected)
 
 
-def test_a_norm_alone():
+def test_a_norm_alone(device):
     def norms(x, w, b):
         return (
             vt.rms_norm(x.mT, w, weight_offset=1) * vt.rms_norm(x.mT),
@@ -89,13 +90,16 @@ def test_a_norm_alone():
             vt.group_norm(x, 2, w, b) * vt.group_norm(x, 4),
         )
 
-    given = [normal(*size, dtype=torch.float64).requires_grad_() for size in ((2, 4, 3), [4], [4])]
+    given = [
+        normal(*size, dtype=torch.float64, device=device).requires_grad_()
+        for size in ((2, 4, 3), [4], [4])
+    ]
     assert gradcheck(norms, given, fast_mode=True)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_a_patched_model_trains_on_the_bits_of_inference(family):
-    model, x = build(family, "cpu")
+def test_a_patched_model_trains_on_the_bits_of_inference(device, family):
+    model, x = build(family, device)
     report = vt.patch(model)
     with vecact_calls() as calls:
         y = model(x)
@@ -105,8 +109,8 @@ def test_a_patched_model_trains_on_the_bits_of_inference(family):
 
 
 @pytest.mark.parametrize("family", ["dac", "bigvgan", "llama"])
-def test_the_losses_stay_together(family):
-    plain, x = build(family, "cpu")
+def test_the_losses_stay_together(device, family):
+    plain, x = build(family, device)
     patched, histories = copy.deepcopy(plain), []
     vt.patch(patched)
     target = torch.rand_like(plain(x)) - 0.5

@@ -83,7 +83,8 @@ vecact_status check_channels(const FusedArgs& args) {
   };
   const bool is_bad = (!is_first && args.order != VECACT_CHANNELS_LAST) ||
                       (is_for_rows && (is_first || args.takes_whole_channels())) ||
-                      (is_first && (has_rows(args.bias) || has_rows(args.gate_bias))) ||
+                      ((is_first || args.takes_whole_channels()) &&
+                       (has_rows(args.bias) || has_rows(args.gate_bias))) ||
                       (is_grouped && (has_rows(args.weight) || has_rows(args.shift))) ||
                       (is_grouped && args.channels() != 0 &&
                        (args.groups < 1 || args.channels() % args.groups != 0));
@@ -137,8 +138,12 @@ vecact_status check_roles(const Call& call, const FusedArgs& args) {
     return Role{parameters({data, 0, 0}, parameter_size_of(args.type)),
                 args.has_snake() || is_filtered};
   };
+  const auto of_taps = [&](const void* data) {
+    return Role{
+        Block(data, parameter_size_of(args.type), {1, 0}, {1, 0}, {VECACT_ANTIALIAS_TAPS, 1})};
+  };
   // The outputs come first, so that each array meets only outputs that have been checked.
-  const std::array<Role, 13> roles = {{
+  const std::array<Role, 15> roles = {{
       {y, true, true},
       {sum, false, true},
       {scales, args.quantizes(), given.scaling != VECACT_STATIC_SCALES},
@@ -151,6 +156,8 @@ vecact_status check_roles(const Call& call, const FusedArgs& args) {
       {parameters(args.shift, size_of(args.weight_type))},
       of_snake(args.snake.a),
       of_snake(args.snake.g),
+      of_taps(is_filtered ? args.filters->device_up : nullptr),
+      of_taps(is_filtered ? args.filters->device_down : nullptr),
       {Block(args.counts, sizeof(std::int32_t), {1, 0}, {1, 0}, {args.batch, 1})},
   }};
   for (const Role& role : roles) {
@@ -163,6 +170,8 @@ vecact_status check_roles(const Call& call, const FusedArgs& args) {
       if (may_share && role.block.is_exactly(output)) continue;
       if (role.block.overlaps(output)) return VECACT_ERROR_OVERLAP;
     }
+    if (args.norm == VECACT_GROUP_NORM && call.meets_scratch(role.block.as_rows()))
+      return VECACT_ERROR_OVERLAP;
     VECACT_RETURN_IF_ERROR(call.check_reach(role.block.data()));
   }
   return VECACT_OK;
@@ -185,21 +194,20 @@ vecact_status vecact_fused(const vecact_stages* stages, const vecact_context* co
   VECACT_RETURN_IF_ERROR(check_channels(args));
   if (args.batch == 0 || args.rows == 0 || args.cols == 0) return VECACT_OK;
   if (args.weight_offset != 0 && args.weight.data == nullptr) return VECACT_ERROR_BAD_STAGES;
+  Filters filters;
+  if (args.snake.is_antialiased != 0) {
+    VECACT_RETURN_IF_ERROR(read_filters(call, args.type, args.snake.up, args.snake.down, filters));
+    args.filters = &filters;
+  }
+  if (args.norm == VECACT_GROUP_NORM && call.is_on_gpu()) {
+    if (args.channels() > kMostChannelsOnCuda) return VECACT_ERROR_BAD_CHANNELS;
+    VECACT_RETURN_IF_ERROR(call.check_scratch());
+  }
   VECACT_RETURN_IF_ERROR(check_roles(call, args));
   if (args.counts != nullptr && !call.is_on_gpu()) {
     const auto is_outside = [&](std::int32_t count) { return count < 0 || count > args.rows; };
     if (std::any_of(args.counts, args.counts + args.batch, is_outside))
       return VECACT_ERROR_BAD_PARAMETER;
   }
-  if (call.is_on_gpu() &&
-      (args.is_channels_first() || args.takes_whole_channels() || args.has_snake())) {
-    return VECACT_ERROR_CPU_ONLY;
-  }
-  Taps up = kKaiser;
-  Taps down = kKaiser;
-  VECACT_RETURN_IF_ERROR(read_taps(args.type, args.snake.up, up));
-  VECACT_RETURN_IF_ERROR(read_taps(args.type, args.snake.down, down));
-  args.up = &up;
-  args.down = &down;
   return call.kernel(kFusedStages)(args);
 }

@@ -9,18 +9,10 @@
 namespace vecact {
 namespace {
 
-/// The scratch memory is one more output, which shares no byte with any other array.
 template <class... Arrays>
 vecact_status check_scratch(const Call& call, const Arrays&... arrays) {
-  if (!call.is_on_gpu()) return VECACT_OK;
-  const vecact_context& context = call.context();
-  if (context.scratch == nullptr || context.scratch_bytes < kCudaScratchBytes) {
-    return VECACT_ERROR_NO_SCRATCH;
-  }
-  constexpr std::int64_t kSize = sizeof(double);
-  const Array scratch = {context.scratch, {1, kCudaScratchBytes / kSize}, 0, kSize};
-  VECACT_RETURN_IF_ERROR(call.check(scratch));
-  return (overlap(arrays, scratch) || ...) ? VECACT_ERROR_OVERLAP : VECACT_OK;
+  VECACT_RETURN_IF_ERROR(call.check_scratch(sizeof(double)));
+  return (call.meets_scratch(arrays) || ...) ? VECACT_ERROR_OVERLAP : VECACT_OK;
 }
 
 template <class... Inputs>
@@ -42,7 +34,7 @@ vecact_status reduce(Reduction op, const vecact_context* context, vecact_type ty
     VECACT_RETURN_IF_ERROR(call.check(y, array(inputs)...));
     VECACT_RETURN_IF_ERROR(check_scratch(call, y, array(inputs)...));
   }
-  Args args = make_args(call, shape, {}, Operand{results, 0, y.element_size}, inputs...);
+  BatchArgs args = {make_args(call, shape, {}, Operand{results, 0, y.element_size}, inputs...)};
   args.has_float_results = widens;
   return call.kernel(op)(args);
 }
@@ -81,6 +73,14 @@ vecact_status reduce_items(Reduction each_column, Reduction each_row, vecact_axi
   VECACT_RETURN_IF_ERROR(input.check(false));
   if (input.overlaps(y)) return VECACT_ERROR_OVERLAP;
   VECACT_RETURN_IF_ERROR(check_scratch(call, y.as_rows(), input.as_rows()));
+  if (call.is_on_gpu()) {
+    VECACT_RETURN_IF_ERROR(call.check_reach(x.data, results));
+    BatchArgs args = {make_args(call, shape, {}, Operand{results, 0, size_of(result_type)},
+                                Input{x.data, x.row_stride}),
+                      batch, x.batch_stride};
+    args.has_float_results = result_type != type;
+    return call.kernel(axis == VECACT_EACH_ROW ? each_row : each_column)(args);
+  }
   if (axis == VECACT_EACH_ROW && rows_follow_evenly(x, shape.rows)) {
     return reduce_item(0, {batch * shape.rows, shape.cols}, context);
   }

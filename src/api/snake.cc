@@ -15,21 +15,6 @@ using namespace vecact;
 
 namespace {
 
-bool reads_beta(vecact_snake_model model) {
-  return model == VECACT_SNAKE_LOG_BETA || model == VECACT_SNAKE_GAIN;
-}
-
-template <class P>
-void prepare(vecact_snake_model model, std::int64_t channels, const void* alphas, const void* betas,
-             void* a, void* g) {
-  for (std::int64_t c = 0; c < channels; ++c) {
-    const SnakeParameters<P> own =
-        parameters_of(model, static_cast<const P*>(alphas)[c], static_cast<const P*>(betas)[c]);
-    static_cast<P*>(a)[c] = own.a;
-    static_cast<P*>(g)[c] = own.g;
-  }
-}
-
 /// a and g.
 CheckedScalars from_alpha(vecact_type type, double alpha) {
   const double gain = type == VECACT_F64 ? gain_for(alpha)
@@ -72,27 +57,6 @@ vecact_status vecact_snake_each_rows(vecact_type type, int64_t rows, int64_t col
   return finish_map(call, kPerElement, {rows, cols}, {}, Operand{y, y_stride, size_of(type)},
                     Operand{x, x_stride, size_of(type)},
                     Operand{alpha, alpha_stride, parameter_size_of(type)});
-}
-
-vecact_status vecact_snake_prepare(vecact_type type, vecact_snake_model model, int64_t channels,
-                                   const void* alpha, const void* beta, void* a, void* g) {
-  if (type != VECACT_F32 && type != VECACT_F64) return VECACT_ERROR_UNSUPPORTED_TYPE;
-  if (!is_model(model)) return VECACT_ERROR_UNKNOWN_MODEL;
-  if (!reads_beta(model)) beta = alpha;
-  const Shape shape = {1, channels};
-  VECACT_RETURN_IF_ERROR(check_shape(shape));
-  if (is_empty(shape)) return VECACT_OK;
-
-  const auto array = [&](const void* data) { return Array{data, shape, 0, size_of(type)}; };
-  for (const void* output : {a, g}) {
-    VECACT_RETURN_IF_ERROR(check_output(array(output)));
-    for (const void* input : {alpha, beta}) {
-      VECACT_RETURN_IF_ERROR(check_input_against(array(input), array(output)));
-    }
-  }
-  if (overlap(array(a), array(g))) return VECACT_ERROR_OVERLAP;
-  (type == VECACT_F64 ? prepare<double> : prepare<float>)(model, channels, alpha, beta, a, g);
-  return VECACT_OK;
 }
 
 // ---- Parameters for each channel ----
@@ -255,11 +219,12 @@ vecact_status run_antialiased(Mode mode, vecact_type type, const vecact_layout* 
   // A flush reads no x.
   const Operand input = mode == Mode::flush ? output : Operand{x, checked.x_stride, size_of(type)};
   const std::int64_t parameter_size = parameter_size_of(type);
-  const void* device_up = call.is_on_device(parameters.up) ? parameters.up : nullptr;
-  const void* device_down = call.is_on_device(parameters.down) ? parameters.down : nullptr;
+  Filters filters;
+  VECACT_RETURN_IF_ERROR(read_filters(call, type, parameters.up, parameters.down, filters));
   const auto check_apart_from_parameters = [&](const Array& written) {
     return check_apart_from(call, type, checked.channels,
-                            {parameters.a, parameters.g, device_up, device_down}, written);
+                            {parameters.a, parameters.g, filters.device_up, filters.device_down},
+                            written);
   };
   Array written;
   VECACT_RETURN_IF_ERROR(checked.check_y(call, size_of(type), y, written));
@@ -280,20 +245,15 @@ vecact_status run_antialiased(Mode mode, vecact_type type, const vecact_layout* 
       return VECACT_ERROR_OVERLAP;
   }
 
-  AntialiasArgs args = {make_args(call, shape, {}, output, input),
-                        parameters.a,
-                        parameters.g,
-                        kKaiser,
-                        kKaiser,
-                        device_up,
-                        device_down,
-                        state,
-                        checked.batch,
-                        checked.channels,
-                        mode == Mode::flush ? 0 : checked.time,
-                        checked.time};
-  if (device_up == nullptr) VECACT_RETURN_IF_ERROR(read_taps(type, parameters.up, args.up));
-  if (device_down == nullptr) VECACT_RETURN_IF_ERROR(read_taps(type, parameters.down, args.down));
+  const AntialiasArgs args = {make_args(call, shape, {}, output, input),
+                              filters,
+                              parameters.a,
+                              parameters.g,
+                              state,
+                              checked.batch,
+                              checked.channels,
+                              mode == Mode::flush ? 0 : checked.time,
+                              checked.time};
   return launch_antialiased(call, type, checked, args, mode == Mode::flush ? nullptr : x);
 }
 

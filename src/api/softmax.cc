@@ -17,7 +17,22 @@ vecact_status normalise(SoftmaxForm op, const vecact_context* context, vecact_ty
   const Operand x = {input.data, input.stride, size_of(type)};
   const Operand y = {output.data, output.stride, size_of(type)};
   VECACT_RETURN_IF_ERROR(call.check(y.array(shape), x.array(shape)));
-  return call.kernel(op)(make_args(call, shape, {}, y, x));
+  return call.kernel(op)({make_args(call, shape, {}, y, x)});
+}
+
+/// In one launch, whatever the strides.
+vecact_status widen(vecact_type type, vecact_type y_type, std::int64_t batch, Shape shape,
+                    const vecact_input& x, const vecact_output& y, const vecact_context* context) {
+  if (batch == 1 || (rows_follow_evenly(x, shape.rows) && rows_follow_evenly(y, shape.rows))) {
+    return vecact_cast_rows(type, y_type, batch * shape.rows, shape.cols, x.data, x.row_stride,
+                            y.data, y.row_stride, context);
+  }
+  vecact_stages cast = vecact_no_stages(type, shape.rows, shape.cols);
+  cast.batch = batch;
+  cast.x = x;
+  cast.y_type = y_type;
+  cast.y = y;
+  return vecact_fused(&cast, context);
 }
 
 vecact_status normalise_items(SoftmaxForm each_column, SoftmaxForm each_row, vecact_axis axis,
@@ -36,7 +51,18 @@ vecact_status normalise_items(SoftmaxForm each_column, SoftmaxForm each_row, vec
   VECACT_RETURN_IF_ERROR(output.check(true));
   VECACT_RETURN_IF_ERROR(Block(x, size_of(type), batch, shape).check_against(output));
   const SoftmaxForm op = axis == VECACT_EACH_ROW ? each_row : each_column;
-  if (call.kernel(op) == nullptr) return VECACT_ERROR_CPU_ONLY;
+  if (call.is_on_gpu()) {
+    VECACT_RETURN_IF_ERROR(call.check_reach(x.data, y.data));
+    vecact_input from = x;
+    if (type != y_type) {
+      VECACT_RETURN_IF_ERROR(widen(type, y_type, batch, shape, x, y, context));
+      from = {y.data, y.row_stride, y.batch_stride};
+    }
+    return call.kernel(op)(
+        {make_args(call, shape, {}, Operand{y.data, y.row_stride, size_of(y_type)},
+                   Input{from.data, from.row_stride}),
+         batch, from.batch_stride, y.batch_stride});
+  }
   if (op == each_row && rows_follow_evenly(x, shape.rows) && rows_follow_evenly(y, shape.rows)) {
     shape.rows *= batch;
     batch = 1;

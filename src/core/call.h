@@ -58,6 +58,18 @@ class Call {
     return VECACT_OK;
   }
 
+  /// Checks that a GPU has its scratch memory, which is then one more output.
+  [[nodiscard]] vecact_status check_scratch(std::int64_t alignment = 16) const {
+    if (!is_on_gpu()) return VECACT_OK;
+    if (context_->scratch == nullptr || context_->scratch_bytes < kCudaScratchBytes)
+      return VECACT_ERROR_NO_SCRATCH;
+    return check(scratch(alignment));
+  }
+
+  [[nodiscard]] bool meets_scratch(const Array& array) const {
+    return is_on_gpu() && array.data != nullptr && overlap(array, scratch(1));
+  }
+
   /// Whether an array that may be in either place is in a GPU's own memory.
   // NOLINTNEXTLINE(readability-convert-member-functions-to-static): not with CUDA.
   [[nodiscard]] bool is_on_device([[maybe_unused]] const void* pointer) const {
@@ -78,6 +90,10 @@ class Call {
   [[nodiscard]] bool is_on_gpu() const { return context_->backend == VECACT_BACKEND_CUDA; }
 
  private:
+  [[nodiscard]] Array scratch(std::int64_t element_size) const {
+    return {context_->scratch, {1, kCudaScratchBytes / element_size}, 0, element_size};
+  }
+
   vecact_status select_variant(vecact_type type) {
     if (!is_type(type)) return VECACT_ERROR_UNSUPPORTED_TYPE;
     variant_ = info_of(type).variants[static_cast<std::size_t>(context_->accuracy)];

@@ -37,11 +37,20 @@ struct ChannelArgs : Args {
 
 using Taps = std::array<double, VECACT_ANTIALIAS_TAPS>;
 
+/// Those of anti-aliased Snake.
+struct Filters {
+  Taps up;
+  Taps down;
+  /// CUDA: taps in device memory, which replace those above unless they are null.
+  const void* device_up;
+  const void* device_down;
+};
+
 /// Anti-aliased Snake. `shape` is that of y.
 ///
 /// A signal is the samples that the state holds, if any, and then `samples` more from x, which have
 /// the positions from 0 up. Output i is the result at position i - delay(), or 0 before the signal.
-struct AntialiasArgs : Args {
+struct AntialiasArgs : Args, Filters {
   /// For each batch item, the state has a row of `channels` parameters for each of the last
   /// kHistory samples, and one that counts them. The first sample of all stands in for earlier
   /// ones.
@@ -52,45 +61,52 @@ struct AntialiasArgs : Args {
 
   const void* a;
   const void* g;
-  Taps up;
-  Taps down;
-  /// CUDA: taps in device memory, which replace those above unless they are null.
-  const void* device_up;
-  const void* device_down;
   void* state;
   std::int64_t batch;
   std::int64_t channels;
   /// 0 flushes the stream.
   std::int64_t samples;
   std::int64_t outputs;
+  /// CUDA: that of a fused call, with an element for each channel.
+  vecact_input bias = {};
 };
 
-/// Snake's backward pass on `count` channels, from `first` on.
-struct BackwardArgs {
-  /// A cache line of them.
-  template <class P>
-  static constexpr std::int64_t kMostChannels = 64 / sizeof(P);
+/// Sums, maxima and softmax on matrices of one shape. A CPU kernel always gets one.
+struct BatchArgs : Args {
+  std::int64_t batch = 1;
+  std::int64_t x_batch_stride = 0;
+  std::int64_t y_batch_stride = 0;  // Softmax's. Other results are dense.
+};
 
-  /// <vecact/detail/math/snake_backward.h> explains s and w.
-  struct Channel {
-    double a;
-    double steepness;  // 2 g a^2
-    /// The kernel's results: sums over the channel, with dy as the weight.
-    double of_x_w;
-    double of_s_squared;
-  };
+/// A Snake's parameters in a checkpoint, and the arrays for their gradients.
+struct TrainedParameters {
+  vecact_snake_model model;
+  const void* alpha;
+  const void* beta;
+  void* dalpha;
+  void* dbeta;
+};
 
+/// a / pi, its reciprocal, and 2 g a^2.
+template <class P>
+struct BackwardConstants {
+  P frequency;
+  P period;
+  P steepness;
+};
+
+/// Snake's backward pass. The batch or the time may be 0.
+struct BackwardArgs : Filters {
+  TrainedParameters parameters;
   vecact_input x;
   vecact_input dy;
   vecact_output dx;
   bool is_channels_last;
   std::int64_t batch;
+  std::int64_t channels;
   std::int64_t time;
-  Taps up;
-  Taps down;
-  std::int64_t first = 0;
-  std::int64_t count = 0;
-  Channel* channels = nullptr;
+  /// As in Args.
+  const vecact_context* context;
 };
 
 /// The fused stages. The scalars are rounded, and the quantisation's zeros have their defaults.
@@ -99,9 +115,18 @@ struct FusedArgs : vecact_stages {
     return y_type == VECACT_F8E4M3 || y_type == VECACT_I8;
   }
 
-  [[nodiscard]] bool is_channels_first() const { return order == VECACT_CHANNELS_FIRST; }
-  [[nodiscard]] std::int64_t channels() const { return is_channels_first() ? rows : cols; }
-  [[nodiscard]] bool has_snake() const { return snake.a != nullptr || snake.g != nullptr; }
+  [[nodiscard]] VECACT_HOST_AND_DEVICE_INLINE bool is_channels_first() const {
+    return order == VECACT_CHANNELS_FIRST;
+  }
+  [[nodiscard]] VECACT_HOST_AND_DEVICE_INLINE std::int64_t channels() const {
+    return is_channels_first() ? rows : cols;
+  }
+  [[nodiscard]] VECACT_HOST_AND_DEVICE_INLINE std::int64_t time() const {
+    return is_channels_first() ? cols : rows;
+  }
+  [[nodiscard]] VECACT_HOST_AND_DEVICE_INLINE bool has_snake() const {
+    return snake.a != nullptr || snake.g != nullptr;
+  }
   [[nodiscard]] bool takes_whole_channels() const {
     return norm == VECACT_GROUP_NORM || snake.is_antialiased != 0;
   }
@@ -110,9 +135,7 @@ struct FusedArgs : vecact_stages {
   const vecact_context* context;
   /// The activation's UnaryOp or BinaryOp.
   std::size_t kernel_index = 0;
-  /// Those of anti-aliased Snake.
-  const Taps* up = nullptr;
-  const Taps* down = nullptr;
+  const Filters* filters = nullptr;
 };
 
 /// An op's kernels. core/types.h says which one serves an element type.
@@ -162,13 +185,13 @@ enum ChannelForm : std::size_t { kPerRow, kPerColumn, kPerBlock, kChannelFormCou
 /// Where time runs: channels first and last. Input: x.
 enum AntialiasForm : std::size_t { kAlongRows, kDownColumns, kAntialiasFormCount };
 
-/// Plain and anti-aliased. CUDA's kernels are null.
+/// Plain and anti-aliased.
 enum BackwardForm : std::size_t { kThroughSnake, kThroughFilters, kBackwardFormCount };
 
 /// Inputs: x, or a and b. The rows or columns that are reduced may be empty.
 enum Reduction : std::size_t { kRowSum, kRowMax, kRowDot, kColumnSum, kColumnMax, kReductionCount };
 
-/// Input: x. CUDA's kernels for columns are null.
+/// Input: x.
 enum SoftmaxForm : std::size_t {
   kRowSoftmax,
   kRowLogSoftmax,
@@ -189,8 +212,8 @@ enum FusedForm : std::size_t { kFusedStages, kFusedFormCount };
   each(ChannelSnake, ChannelForm, kChannelFormCount, ChannelArgs)    \
   each(Antialias, AntialiasForm, kAntialiasFormCount, AntialiasArgs) \
   each(Backward, BackwardForm, kBackwardFormCount, BackwardArgs)     \
-  each(Reduction, Reduction, kReductionCount, Args)                  \
-  each(Softmax, SoftmaxForm, kSoftmaxFormCount, Args)                \
+  each(Reduction, Reduction, kReductionCount, BatchArgs)             \
+  each(Softmax, SoftmaxForm, kSoftmaxFormCount, BatchArgs)           \
   each(Fused, FusedForm, kFusedFormCount, FusedArgs)
 // clang-format on
 
@@ -220,7 +243,10 @@ VECACT_DECLARE_KERNELS(avx512, VECACT_BACKEND_AVX512)
 VECACT_DECLARE_KERNELS(neon, VECACT_BACKEND_NEON)
 VECACT_DECLARE_KERNELS(cuda, VECACT_BACKEND_CUDA)
 
-/// Room for the partial results of the largest CUDA reduction.
-inline constexpr std::int64_t kCudaScratchBytes = std::int64_t{1} << 20;
+/// Room for the partial results of CUDA's sums, group norms and backward passes.
+inline constexpr std::int64_t kCudaScratchBytes = std::int64_t{8} << 20;
+
+/// Those of one batch item's group norm must fit there.
+inline constexpr std::int64_t kMostChannelsOnCuda = 131072;
 
 }  // namespace vecact

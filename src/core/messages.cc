@@ -93,7 +93,8 @@ const char* vecact_status_message(vecact_status status) {
       return "unknown axis (each_column, each_row), packing (halves, interleaved), norm or "
              "scaling, or an activation that is no op of one input and no gated op";
     case VECACT_ERROR_NO_SCRATCH:
-      return "sums and maxima on cuda need the context's scratch: device memory of "
+      return "on cuda, sums, maxima, group norms and backward passes need the context's scratch: "
+             "device memory of "
              "vecact_scratch_bytes(VECACT_BACKEND_CUDA)";
     case VECACT_ERROR_STATE_TOO_SMALL:
       return "the stream's state is smaller than vecact_snake_antialiased_state_bytes gives for "
@@ -112,11 +113,9 @@ const char* vecact_status_message(vecact_status status) {
              "vecact_no_stages";
     case VECACT_ERROR_BAD_CHANNELS:
       return "the stages' order is neither channels first nor last; the groups do not divide the "
-             "channels; an array with an element for each channel has a row_stride; or an RMS or a "
+             "channels; an array with an element for each channel has a row_stride; a group norm "
+             "on cuda has over 131,072 channels; or an RMS or a "
              "layer norm, counts or codes meet channels first, a group norm or anti-aliased Snake";
-    case VECACT_ERROR_CPU_ONLY:
-      return "the cuda backend has no kernel for softmax down columns, for a backward pass, or for "
-             "fused stages with channels first, a group norm or Snake";
     default:
       return "unknown status";
   }

@@ -6,6 +6,7 @@
 #include <vecact/detail/cuda/runtime.h>
 
 #include "core/kernel_table.h"
+#include "core/snake_models.h"
 
 namespace vecact::cuda {
 namespace {
@@ -14,16 +15,12 @@ namespace {
 template <class Family>
 vecact_status load_family(const Family& family) {
   for (const auto& variants : family) {
-    for (const auto kernel : variants) {
-      if (kernel != nullptr) VECACT_RETURN_IF_ERROR(kernel({}));
-    }
+    for (const auto kernel : variants) VECACT_RETURN_IF_ERROR(kernel({}));
   }
   return VECACT_OK;
 }
 
 }  // namespace
-
-constexpr BackwardKernels kBackwardKernels = {};
 
 bool has_device() {
   int count = 0;
@@ -47,7 +44,7 @@ bool is_device_memory(const void* pointer, const vecact_context& context) {
 vecact_status load_kernels() {
 #define VECACT_LOAD(Name, ...) VECACT_RETURN_IF_ERROR(load_family(k##Name##Kernels));
   VECACT_FOR_EACH_FAMILY(VECACT_LOAD)
-  return VECACT_OK;
+  return prepare_snake({});
 }
 
 }  // namespace vecact::cuda

@@ -6,6 +6,10 @@
 
 #include <initializer_list>
 
+namespace vecact {
+struct PrepareArgs;
+}
+
 namespace vecact::cuda {
 
 /// False if there is no GPU or no driver.
@@ -17,6 +21,8 @@ vecact_status check_pointers(std::initializer_list<const void*> pointers,
 
 /// Whether only a GPU can read it.
 bool is_device_memory(const void* pointer, const vecact_context& context);
+
+vecact_status prepare_snake(const PrepareArgs& args);
 
 /// Loads every kernel on the current device.
 vecact_status load_kernels();

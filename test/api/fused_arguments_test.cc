@@ -160,11 +160,13 @@ TEST_P(Arguments, StagesWithChannels) {
   EXPECT_STAGES(NULL_POINTER, with_snake(s), s.snake = {nullptr, nullptr, 1, nullptr, nullptr});
   EXPECT_STAGES(OVERLAP, with_snake(s), s.snake.a = s.sum.data);
   EXPECT_STAGES(OVERLAP, with_snake(s), s.snake.is_antialiased = 1, s.x = {s.y.data, 4, 8});
-  if (backend() == VECACT_BACKEND_CUDA) {
-    EXPECT_STAGES(CPU_ONLY, grouped(s));
-  } else {
-    EXPECT_VALID(with_snake(s), s.snake.is_antialiased = 1, s.x = {s.sum.data, 4, 8});
-  }
+  EXPECT_STAGES(BAD_CHANNELS, grouped(s), s.bias.row_stride = 4);
+  EXPECT_VALID(with_snake(s), s.snake.is_antialiased = 1, s.x = {s.sum.data, 4, 8});
+  if (backend() != VECACT_BACKEND_CUDA) return;
+  EXPECT_STAGES(BAD_CHANNELS, grouped(s), s.cols = 131'074);
+  const Entries with_groups = with_stages(grouped);
+  expect(VECACT_ERROR_NO_SCRATCH, with_groups, [](Request& r) { r.context.scratch = nullptr; });
+  expect(VECACT_ERROR_OVERLAP, with_groups, [](Request& r) { r.scale = r.context.scratch; });
 }
 
 #undef EXPECT_STAGES

@@ -71,7 +71,6 @@ vecact_status backward_through_filters(const Request& r) {
 
 TEST_P(Arguments, BackwardPasses) {
   const Entries both = {backward, backward_through_filters};
-  if (backend() == VECACT_BACKEND_CUDA) return expect(VECACT_ERROR_CPU_ONLY, both);
   expect_over([](const Type&) { return std::uint64_t{0}; }, VECACT_OK, both);
   using Field = void* Request::*;
   for (const Field needed :
@@ -91,6 +90,10 @@ TEST_P(Arguments, BackwardPasses) {
   expect(VECACT_ERROR_BAD_STRIDE, both, [](Request& r) { r.layout.y_stride = 4; });
   expect(VECACT_ERROR_UNSUPPORTED_LAYOUT, both,
          [](Request& r) { r.layout = VECACT_LAYOUT_CHANNELS_BLOCKED(2, 3, 5, 4); });
+  if (backend() != VECACT_BACKEND_CUDA) return;
+  expect(VECACT_ERROR_NO_SCRATCH, both, [](Request& r) { --r.context.scratch_bytes; });
+  for (const Field each : {&Request::x, &Request::y, &Request::parameters, &Request::scale})
+    expect(VECACT_ERROR_OVERLAP, both, [&](Request& r) { r.*each = r.context.scratch; });
 }
 
 TEST_P(Arguments, BatchStrides) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
 #include "api/request.h"
@@ -71,8 +72,7 @@ constexpr std::array<Lines, 12> kLines = {{{3, 5, 1},
 
 class Batches : public BackendTest {
  protected:
-  /// Calls check(variant, lines, axis, how they lie, context). On a GPU, the bits of a line depend
-  /// on its axis and on the number of lines, so it gets rows in items that stay apart.
+  /// Calls check(variant, lines, axis, how they lie, context).
   template <class Check>
   static void for_each_case(const Check& check) {
     for_each_variant([&](const Variant& variant) {
@@ -83,7 +83,6 @@ class Batches : public BackendTest {
         pinned.get()->executor = executor.get();
         check(variant, lines, VECACT_EACH_ROW, {lines.batch, lines.count, lines.length, 1},
               pinned.get());
-        if (backend() == VECACT_BACKEND_CUDA) continue;
         check(variant, lines, VECACT_EACH_ROW, {lines.batch, lines.count, lines.length, 0},
               pinned.get());
         check(variant, lines, VECACT_EACH_COLUMN,
@@ -112,6 +111,13 @@ TEST_P(Batches, SumsAndMaxima) {
                                 lines.length, maxima.at(line), alone.get()));
     }
     const Buffer x(backend(), type, at.place(type, values, axis == VECACT_EACH_COLUMN));
+    // A GPU sums a column in another order than a row.
+    const bool differs = backend() == VECACT_BACKEND_CUDA && axis == VECACT_EACH_COLUMN;
+    for (std::int64_t item = 0; differs && item < lines.batch; ++item) {
+      ASSERT_OK(vecact_sum_axis(type.code, wide.code, axis, at.rows, at.cols,
+                                x.at(item * at.batch_stride()), at.stride(),
+                                sums.at(item * lines.count), alone.get()));
+    }
     const std::int64_t half = lines.batch * lines.count;
     ASSERT_OK(vecact_sum_batched(type.code, wide.code, axis, at.batch, at.rows, at.cols, x.at(),
                                  at.stride(), at.batch_stride(), sums.at(half), pinned));
@@ -153,6 +159,47 @@ TEST_P(Batches, SoftmaxInPlaceOrIntoAWiderType) {
       }
     }
   });
+}
+
+TEST_P(Batches, ARowHasTheSameBitsAloneAndAmongMany) {
+  for (const Variant& variant : {kVariants[0], kVariants[4]}) {
+    const Type& type = variant.type;
+    for (const std::int64_t cols : {100, 4096, 140'000}) {
+      const std::int64_t many = 3'000'000 / cols;
+      const Buffer x(backend(), type, lines_of(type, 1, cols));
+      const Buffer y(backend(), type, static_cast<std::size_t>(many * cols));
+      const Buffer sums(backend(), kFloat, static_cast<std::size_t>(many));
+      ContextWithScratch pinned(context(variant));
+      const auto last_of = [&](std::int64_t rows) {
+        std::vector<Bits> found;
+        for (const auto op : {vecact_softmax_rows, vecact_log_softmax_rows}) {
+          EXPECT_EQ(op(type.code, rows, cols, x.at(), 0, y.at(), cols, pinned.get()), VECACT_OK);
+          found.push_back(y.read((rows - 1) * cols, static_cast<std::size_t>(cols)));
+        }
+        EXPECT_EQ(vecact_sum_axis(type.code, VECACT_F32, VECACT_EACH_ROW, rows, cols, x.at(), 0,
+                                  sums.at(), pinned.get()),
+                  VECACT_OK);
+        found.push_back(sums.read(rows - 1, 1));
+        return found;
+      };
+      EXPECT_TRUE(last_of(1) == last_of(many)) << variant.name << " rows of " << cols;
+    }
+  }
+}
+
+// On a GPU their partial sums pass the scratch memory.
+TEST_P(Batches, ColumnSumsOfManyTallItems) {
+  constexpr std::int64_t kItems = 70;
+  constexpr std::int64_t kSide = 2048;
+  std::vector<double> items(kItems * kSide);
+  std::iota(items.begin(), items.end(), 0);
+  const Buffer x(backend(), kFloat, encode_all(kFloat, items));
+  const Buffer sums(backend(), kFloat, items.size());
+  ContextWithScratch pinned(context(kVariants[0]));
+  ASSERT_OK(vecact_sum_batched(VECACT_F32, VECACT_F32, VECACT_EACH_COLUMN, kItems, kSide, kSide,
+                               x.at(), 0, kSide, sums.at(), pinned.get()));
+  for (double& each : items) each *= kSide;
+  EXPECT_TRUE(same_bits(kFloat, sums.read(), encode_all(kFloat, items)));
 }
 
 TEST_P(Batches, SnakesInItemsWithGapsBetweenThem) {
@@ -252,8 +299,6 @@ TEST_P(Arguments, Batches) {
   };
   expect(VECACT_ERROR_UNKNOWN_OPTION, softmax(VECACT_F32, 2));
   expect(VECACT_ERROR_UNSUPPORTED_TYPE, softmax(VECACT_F16, VECACT_EACH_ROW));
-  if (backend() == VECACT_BACKEND_CUDA)
-    expect(VECACT_ERROR_CPU_ONLY, softmax(VECACT_F32, VECACT_EACH_COLUMN));
 }
 
 }  // namespace

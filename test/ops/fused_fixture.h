@@ -174,6 +174,8 @@ class FusedTest : public BackendTest {
     }
     vecact_context pinned = context(given.variant);
     pinned.executor = given.executor;
+    std::optional<ContextWithScratch> with_scratch;
+    if (stages.norm == VECACT_GROUP_NORM) pinned = *with_scratch.emplace(pinned).get();
     EXPECT_EQ(vecact_fused(&stages, &pinned), VECACT_OK);
     return {y.read(), sum != nullptr ? sum->read() : Bits(),
             scales != nullptr ? scales->read() : Bits()};

@@ -62,7 +62,8 @@ class StagesOneByOne : public FusedTest {
     convert(so_far, type, given);
   }
 
-  static void normalise(Progress& so_far, const Type& stored, const FusedCase& given) {
+  static void normalise(Progress& so_far, const Type& stored, const FusedCase& given,
+                        bool is_first) {
     FusedCase stage = next_stage(so_far, given);
     stage.stages.norm = given.stages.norm;
     stage.stages.groups = given.stages.groups;
@@ -72,7 +73,9 @@ class StagesOneByOne : public FusedTest {
     stage.weight = given.weight;
     stage.shift = given.shift;
     stage.y_type = stored;
-    so_far = {variant_of(stored, given.variant), call(stage).y, {}};
+    const FusedCase first = is_first ? stage.with_channels_first() : stage;
+    const Bits n = call(first).y;
+    so_far = {variant_of(stored, given.variant), is_first ? first.transposed(n) : n, {}};
   }
 
   /// Through the op's own function, unless it has no form with these biases.
@@ -150,13 +153,13 @@ class StagesOneByOne : public FusedTest {
     return results;
   }
 
-  static FusedResults one_by_one(const FusedCase& given) {
+  static FusedResults one_by_one(const FusedCase& given, bool norms_channels_first = false) {
     const Type& type = given.variant.type;
     const Type& stored = type.size == 2 && given.y_type.size > 2 ? kFloat : type;
     Progress so_far = {given.variant, given.spread(given.x), given.bias};
     if (!given.residual.bits.empty() || given.writes_sum) add_residual(so_far, given);
     const Bits sum = given.writes_sum ? so_far.values : Bits();
-    if (given.stages.norm != VECACT_NO_NORM) normalise(so_far, stored, given);
+    if (given.stages.norm != VECACT_NO_NORM) normalise(so_far, stored, given, norms_channels_first);
     if (given.stages.activation != 0) activate(so_far, stored, given);
     if (!given.a.empty()) snake(so_far, stored, given);
     convert(so_far, given.y_type.size == 1 ? kFloat : given.y_type, given);

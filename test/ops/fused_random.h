@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <numeric>
 #include <random>
 
 #include "ops/fused_fixture.h"
@@ -15,18 +16,20 @@ class RandomCase {
  public:
   explicit RandomCase(std::uint64_t seed) : random_(seed) {}
 
-  /// The stages that every backend has.
-  FusedCase make(const Variant& variant) {
-    const std::int64_t cols =
-        below(10) == 0 ? 4000 + below(14000) : 1 + below(below(2) == 0 ? 70 : 1100);
+  /// The stages of rows. If `is_usual`, sizes and types are a model's, for which a GPU has kernels
+  /// of their own.
+  FusedCase make(const Variant& variant, bool is_usual) {
+    std::int64_t cols = below(10) == 0 ? 4000 + below(is_usual ? 24000 : 14000)
+                                       : 1 + below(below(2) == 0 ? 70 : 1100);
+    if (is_usual) cols = (cols + 7) / 8 * 8;
     FusedCase given(variant, 1 + below(2), 1 + below(cols > 2000 ? 2 : 5), cols);
     vecact_stages& stages = given.stages;
     const Type& type = variant.type;
-    given.gap = below(2) * below(9);
+    given.gap = below(2) * (is_usual && below(4) != 0 ? 8 : below(9));
     given.is_in_place = below(3) == 0;
     given.writes_sum = below(3) == 0;
     given.x = operand(given, type, true);
-    if (below(2) == 0) given.bias = operand(given, type);
+    if (below(is_usual ? 4 : 2) == 0) given.bias = operand(given, type);
     if (below(2) == 0) given.residual = operand(given, type, given.is_in_place);
     stages.norm = static_cast<vecact_norm>(below(3));
     if (stages.norm != VECACT_NO_NORM) {
@@ -36,14 +39,20 @@ class RandomCase {
       if (below(2) == 0) given.shift = operand(given, given.weight_type);
       if (!given.weight.bits.empty()) stages.weight_offset = static_cast<double>(below(2));
     }
-    if (below(4) != 0) choose_activation(given);
+    if (below(is_usual ? 2 : 4) != 0) choose_activation(given);
+    if (is_usual && !given.gate.bits.empty() && below(2) == 0) {
+      given.activate(VECACT_OP_SILU_AND_MUL);
+      std::fill_n(stages.scalars, 3, 0);
+    }
     const std::array types = {type,  type,        type,       kFloat,     kDouble,
                               kHalf, kBrainFloat, kE4m3Codes, kE4m3Codes, kInt8Codes};
     given.y_type = types.at(static_cast<std::size_t>(below(types.size())));
+    if (is_usual && given.y_type.size != 1) given.y_type = type;
     if (given.y_type.size == 1) {
       stages.quantization.group =
-          std::array<std::int64_t, 5>{0, 0, 128, 1 + below(40), 1 + below(2 * cols)}.at(
-              static_cast<std::size_t>(below(5)));
+          std::array<std::int64_t, 5>{0, 0, 128, is_usual ? 16 << below(6) : 1 + below(40),
+                                      1 + below(2 * cols)}
+              .at(static_cast<std::size_t>(below(5)));
       stages.quantization.scaling = static_cast<vecact_scaling>(below(3));
       stages.quantization.floor = below(4) == 0 ? 3 : 0;
       if (stages.quantization.scaling == VECACT_STATIC_SCALES) {
@@ -54,14 +63,16 @@ class RandomCase {
   }
 
   /// Those that know of channels, which are last.
-  FusedCase make_with_channels(const Variant& variant) {
+  FusedCase make_with_channels(const Variant& variant, bool is_usual) {
     const std::int64_t groups = 1 + below(below(2) == 0 ? 3 : 40);
-    const std::int64_t channels = groups * (1 + below(below(4) == 0 ? 700 / groups : 4));
-    const std::int64_t time = 1 + below(below(3) == 0 ? 40'000 / channels : 30);
+    std::int64_t channels = groups * (1 + below(below(4) == 0 ? 700 / groups : 4));
+    if (is_usual) channels *= 4 / std::gcd(channels, std::int64_t{4});
+    std::int64_t time = 1 + below(below(3) == 0 ? 40'000 / channels : 30);
+    if (is_usual && below(2) == 0) time = (time + 7) / 8 * 8;
     FusedCase given(variant, 1 + below(2), time, channels);
     vecact_stages& stages = given.stages;
     const Type& type = variant.type;
-    given.gap = below(2) * below(9);
+    given.gap = below(2) * (is_usual ? 8 : below(9));
     given.writes_sum = below(3) == 0;
     given.x = operand(given, type, true);
     if (below(2) == 0) given.bias = channel_operand(given, type);
@@ -76,13 +87,15 @@ class RandomCase {
     }
     if (const std::int64_t choice = below(6); choice < 3) {
       choose_snake(given, choice == 0);
+    } else if (choice < 5 && is_usual) {
+      given.activate(VECACT_OP_SILU);
     } else if (choice < 5) {
       choose_activation(given);
       if (!given.gate_bias.bits.empty()) given.gate_bias = channel_operand(given, type);
     }
     given.is_in_place = stages.snake.is_antialiased == 0 && below(3) == 0;
     const std::array types = {type, type, type, type, kFloat, kDouble, kHalf, kBrainFloat};
-    given.y_type = types.at(static_cast<std::size_t>(below(types.size())));
+    if (!is_usual) given.y_type = types.at(static_cast<std::size_t>(below(types.size())));
     return given;
   }
 

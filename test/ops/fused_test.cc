@@ -17,14 +17,19 @@ namespace vecact::test {
 namespace {
 
 class Fusing : public StagesOneByOne {};
-class FusingChannels : public StagesOneByOne {};
+class FusingChannels : public StagesOneByOne {
+ protected:
+  static bool sums_alike_in_either_order(const FusedCase& given) {
+    return backend() != VECACT_BACKEND_CUDA || given.stages.norm == VECACT_NO_NORM;
+  }
+};
 
 TEST_P(Fusing, ChangesNoBit) {
   for_each_variant([](const Variant& variant) {
     for (int seed = 0; seed < FLAGS_fused_calls && !HasFatalFailure(); ++seed) {
       SCOPED_TRACE(seed);
-      const FusedCase given =
-          RandomCase(static_cast<std::uint64_t>(seed) * 8 + variant.type.size).make(variant);
+      const FusedCase given = RandomCase(static_cast<std::uint64_t>(seed) * 8 + variant.type.size)
+                                  .make(variant, seed % 2 == 0);
       expect_same(given, call(given), one_by_one(given));
     }
   });
@@ -100,6 +105,31 @@ TEST_P(Fusing, ARowsBitsDependOnNeitherItsBatchNorTheThreads) {
   });
 }
 
+// A GPU deals a large call to its threads in another way than a small one.
+TEST_P(Fusing, AnItemOfALargeCallHasItsOwnBits) {
+  const int calls = backend() == VECACT_BACKEND_CUDA ? FLAGS_fused_calls / 2 : 1;
+  for_each_variant([&](const Variant& variant) {
+    for (int seed = 0; seed < calls && !HasFatalFailure(); ++seed) {
+      SCOPED_TRACE(seed);
+      FusedCase given = RandomCase(static_cast<std::uint64_t>(seed) * 8 + 3).make(variant, true);
+      FusedResults expected = call(given);
+      const std::size_t copies = 600'000 / given.size() + 1;
+      const auto repeat = [&](Bits& bits) {
+        const Bits once = bits;
+        for (std::size_t i = 1; i < copies; ++i) bits.insert(bits.end(), once.begin(), once.end());
+      };
+      for (Operand* each : {&given.x, &given.bias, &given.residual, &given.weight, &given.shift,
+                            &given.gate, &given.gate_bias}) {
+        if (each->has_items) repeat(each->bits);
+      }
+      for (Bits* each : {&given.static_scales, &expected.y, &expected.sum, &expected.scales})
+        repeat(*each);
+      given.stages.batch *= static_cast<std::int64_t>(copies);
+      expect_same(given, call(given), expected);
+    }
+  });
+}
+
 TEST_P(Fusing, AnOutputThatPassesTheCachesIsTheSame) {
   FusedCase one(kVariants[0], 1, 1, 4099);
   one.x = shared_row(encode_all(kFloat, normal_samples(4099, 2, 1)));
@@ -164,12 +194,13 @@ TEST_P(FusingChannels, ChangesNoBitInEitherOrderOnAnyThreads) {
     for (int seed = 0; seed < FLAGS_fused_calls && !HasFatalFailure(); ++seed) {
       SCOPED_TRACE(seed);
       FusedCase given = RandomCase(static_cast<std::uint64_t>(seed) * 8 + variant.type.size)
-                            .make_with_channels(variant);
-      const FusedResults expected = one_by_one(given);
+                            .make_with_channels(variant, seed % 2 == 0);
+      FusedResults expected = one_by_one(given);
       CountingExecutor executor(1 + seed % 3);
       given.executor = executor.get();
       expect_same(given, call(given), expected);
       SCOPED_TRACE("channels first");
+      if (!sums_alike_in_either_order(given)) expected = one_by_one(given, true);
       expect_same(given, call(given.with_channels_first()),
                   {given.transposed(expected.y), given.transposed(expected.sum), {}});
     }
@@ -183,14 +214,36 @@ TEST_P(FusingChannels, AnItemsBitsDependOnNeitherItsBatchNorTheThreads) {
     one.stages.norm = VECACT_GROUP_NORM;
     one.stages.groups = groups;
     const Operand y = {call(one).y, false};
+    const Operand if_first = {call(one.with_channels_first()).y, false};
     FusedCase many = one;
     many.stages.batch = 3;
     CountingExecutor executor(5);
     many.executor = executor.get();
     EXPECT_EQ(call(many).y, many.spread(y));
-    EXPECT_EQ(call(many.with_channels_first()).y, many.transposed(many.spread(y)));
-    EXPECT_EQ(executor.calls(), 2);
+    const FusedCase first = many.with_channels_first();
+    EXPECT_EQ(call(first).y, first.spread(if_first));
+    EXPECT_EQ(executor.calls(), backend() == VECACT_BACKEND_CUDA ? 0 : 2);
   }
+}
+
+TEST_P(FusingChannels, ABatchWhoseMomentsPassTheScratchMemory) {
+  FusedCase given(kVariants[4], 1, 2, 40'000);
+  given.x = {encode_all(kBrainFloat, normal_samples(given.size(), 2, 1)), false};
+  given.stages.norm = VECACT_GROUP_NORM;
+  given.stages.groups = 100;
+  given.activate(VECACT_OP_RELU);
+  const Bits y = call(given).y;
+  const Bits x = given.x.bits;
+  given.stages.batch = 9;
+  given.x = {Bits(given.size() - x.size(), 0)};
+  given.x.bits.insert(given.x.bits.end(), x.begin(), x.end());
+  Bits expected(given.size() - y.size(), 0);
+  expected.insert(expected.end(), y.begin(), y.end());
+  const auto without_signs = [](Bits bits) {
+    for (std::uint64_t& each : bits) each &= 0x7fff;
+    return bits;
+  };
+  EXPECT_TRUE(same_bits(kBrainFloat, without_signs(call(given).y), without_signs(expected)));
 }
 
 TEST_P(FusingChannels, AnOutputThatPassesTheCachesIsTheSame) {
@@ -205,7 +258,7 @@ TEST_P(FusingChannels, AnOutputThatPassesTheCachesIsTheSame) {
 }
 
 VECACT_ON_BACKENDS(Fusing, VECACT_ALL_BACKENDS);
-VECACT_ON_BACKENDS(FusingChannels, VECACT_CPU_BACKENDS);
+VECACT_ON_BACKENDS(FusingChannels, VECACT_ALL_BACKENDS);
 
 }  // namespace
 }  // namespace vecact::test

@@ -111,7 +111,6 @@ class Norms : public FusedTest {
       given.stages.norm = norm;
       expect_within_bound(given);
     }
-    if (backend() == VECACT_BACKEND_CUDA) return;
     given.stages.norm = VECACT_GROUP_NORM;
     given.stages.groups = 1;
     given.stages.cols = std::gcd(given.stages.cols, std::int64_t{60});
@@ -265,6 +264,22 @@ TEST_P(GroupNorms, UnlikeGroupsSideBySideWithWeightsForEachItem) {
   });
 }
 
+// A GPU sums about the first element, and shares such a group among blocks.
+TEST_P(GroupNorms, ALargeGroupThatStartsWithAnOutlier) {
+  for (const Variant& variant : {kVariants[0], kVariants[4]}) {
+    for (const std::int64_t time : {16384, 30001}) {
+      FusedCase given(variant, 1, time, 12);
+      std::vector<double> x = samples(given.size(), 100, 1);
+      x[0] = -3e4;
+      given.x = {encode_all(variant.type, x)};
+      given.stages.norm = VECACT_GROUP_NORM;
+      given.stages.groups = 2;
+      expect_within_bound(given);
+      expect_within_bound(given.with_channels_first());
+    }
+  }
+}
+
 TEST_P(GroupNorms, ANanOrAnInfinitySpoilsItsGroupAlone) {
   for_each_variant([](const Variant& variant) {
     for (const double bad : {std::nan(""), -HUGE_VAL}) {
@@ -272,19 +287,21 @@ TEST_P(GroupNorms, ANanOrAnInfinitySpoilsItsGroupAlone) {
       given.x = {encode_all(variant.type, samples(given.size(), 0, 2))};
       given.stages.norm = VECACT_GROUP_NORM;
       given.stages.groups = 7;
-      Bits expected = call(given).y;
-      const std::vector<std::size_t> spoiled = groups_of(given)[2];
-      for (const std::size_t i : spoiled) expected[i] = variant.type.encode(std::nan(""));
-      given.x.bits[spoiled[100]] = variant.type.encode(bad);
-      EXPECT_TRUE(same_bits(variant.type, call(given).y, expected));
-      EXPECT_TRUE(
-          same_bits(variant.type, call(given.with_channels_first()).y, given.transposed(expected)));
+      for (FusedCase each : {given, given.with_channels_first()}) {
+        Bits expected = call(each).y;
+        const std::vector<std::size_t> spoiled = groups_of(each)[2];
+        for (const std::size_t i : spoiled) expected[i] = variant.type.encode(std::nan(""));
+        for (const std::size_t i : {spoiled[100], spoiled[0]}) {
+          each.x.bits[i] = variant.type.encode(bad);
+          EXPECT_TRUE(same_bits(variant.type, call(each).y, expected));
+        }
+      }
     }
   });
 }
 
 VECACT_ON_BACKENDS(Norms, VECACT_ALL_BACKENDS);
-VECACT_ON_BACKENDS(GroupNorms, VECACT_CPU_BACKENDS);
+VECACT_ON_BACKENDS(GroupNorms, VECACT_ALL_BACKENDS);
 
 }  // namespace
 }  // namespace vecact::test

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <limits>
 
+#include "support/backend_fixture.h"
+
 namespace vecact {
 namespace {
 
@@ -82,4 +84,37 @@ TYPED_TEST(PrepareSnake, RefusesBadArgumentsAndWritesNothing) {
 }
 
 }  // namespace
+
+namespace test {
+namespace {
+
+class PreparingSnake : public BackendTest {};
+
+// In double, a GPU's exponential may be a step from the host's.
+TEST_P(PreparingSnake, InPlaceWhereTheArraysLiveGivesTheHostsValues) {
+  constexpr std::int64_t kChannels = 300;
+  const vecact_context pinned = context(kVariants[0]);
+  for (const Type& type : {kFloat, kDouble}) {
+    for (vecact_snake_model model = 0; model <= VECACT_SNAKE_GAIN; ++model) {
+      const Bits given = mixed_values(type, 2 * kChannels);
+      const Buffer here(backend(), type, given);
+      const Buffer host(VECACT_BACKEND_SCALAR, type, given);
+      ASSERT_OK(vecact_snake_prepare_on(type.code, model, kChannels, here.at(), here.at(kChannels),
+                                        here.at(), here.at(kChannels), &pinned));
+      ASSERT_OK(vecact_snake_prepare(type.code, model, kChannels, host.at(), host.at(kChannels),
+                                     host.at(), host.at(kChannels)));
+      Bits found = here.read();
+      const Bits expected = host.read();
+      for (std::size_t i = 0; model == VECACT_SNAKE_LOG_BETA && i < found.size(); ++i) {
+        if (found[i] + 2 - expected[i] <= 4) found[i] = expected[i];
+      }
+      EXPECT_TRUE(same_bits(type, found, expected)) << "model " << model;
+    }
+  }
+}
+
+VECACT_ON_BACKENDS(PreparingSnake, VECACT_ALL_BACKENDS);
+
+}  // namespace
+}  // namespace test
 }  // namespace vecact

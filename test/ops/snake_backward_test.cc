@@ -40,7 +40,7 @@ struct Pass {
   [[nodiscard]] Gradients run(const vecact_context& context, Placement of_x = {Placement::kFirst},
                               std::int64_t dy_gap = 0) const {
     const Type& type = variant.type;
-    const auto on_host = [&](const auto& values) {
+    const auto placed = [&](const auto& values) {
       return Buffer(context.backend, type.parameter(),
                     encode_all(type.parameter(), {values.begin(), values.end()}));
     };
@@ -49,19 +49,20 @@ struct Pass {
     const Buffer xs(context.backend, type, of_x.place(type, x));
     const Buffer dys(context.backend, type, of_dy.place(type, dy));
     const Buffer dx(context.backend, type, of_x.view(x).blank(type));
-    const std::array<Buffer, 6> held = {on_host(alpha),   on_host(beta.empty() ? alpha : beta),
-                                        on_host(alpha),   on_host(alpha),
-                                        on_host(taps.up), on_host(taps.down)};
+    const std::array<Buffer, 6> held = {placed(alpha),   placed(beta.empty() ? alpha : beta),
+                                        placed(alpha),   placed(alpha),
+                                        placed(taps.up), placed(taps.down)};
     const auto& [alphas, betas, dalpha, dbeta, up, down] = held;
     const void* second = beta.empty() ? nullptr : betas.at();
     void* dsecond = beta.empty() ? nullptr : dbeta.at();
+    ContextWithScratch pinned(context);
     EXPECT_EQ(is_filtered ? vecact_snake_antialiased_backward(
                                 type.code, &layout, model, alphas.at(), second, up.at(), down.at(),
                                 xs.at(of_x.offset), dys.at(), dx.at(of_x.offset), dalpha.at(),
-                                dsecond, &context)
+                                dsecond, pinned.get())
                           : vecact_snake_backward(type.code, &layout, model, alphas.at(), second,
                                                   xs.at(of_x.offset), dys.at(), dx.at(of_x.offset),
-                                                  dalpha.at(), dsecond, &context),
+                                                  dalpha.at(), dsecond, pinned.get()),
               VECACT_OK);
     return {dx.read(), dalpha.read(), dbeta.read()};
   }
@@ -281,9 +282,16 @@ TEST_P(SnakeBackward, BitsDoNotDependOnTheOrderStridesOrThreads) {
         EXPECT_EQ(found.dalpha, expected.dalpha);
         EXPECT_EQ(found.dbeta, expected.dbeta);
       }
-      EXPECT_EQ(threads.calls(), time == 1300 ? 2 : 0);
+      EXPECT_EQ(threads.calls(), time == 1300 && backend() != VECACT_BACKEND_CUDA ? 2 : 0);
     }
   });
+}
+
+// On a GPU, their sums pass the scratch memory.
+TEST_P(SnakeBackward, VeryManyChannels) {
+  const Pass pass(kVariants[0], false, 1, 120'000, 1);
+  const Gradients found = pass.run(context(pass.variant), {Placement::kLast});
+  EXPECT_TRUE(within_bound(worst_gradient(pass, found)));
 }
 
 TEST_P(SnakeBackward, ANanStaysInItsChannel) {
@@ -303,7 +311,7 @@ TEST_P(SnakeBackward, ANanStaysInItsChannel) {
   });
 }
 
-VECACT_ON_BACKENDS(SnakeBackward, VECACT_CPU_BACKENDS);
+VECACT_ON_BACKENDS(SnakeBackward, VECACT_ALL_BACKENDS);
 
 TEST(SnakeBackwardInCpp, WorksInPlaceAndOnNothing) {
   const std::array<float, 2> x = {3, -2};

@@ -94,8 +94,7 @@ inline bool fit_to_planes(Call& call, Views& views, Split split) {
   }
   if (std::all_of(views.begin(), views.end(), is_one_block)) return true;
 
-  if (call.keeps_rows_together() ||
-      !repays_a_call_each(call, views[0].shape[0], product(views[0].shape, 1))) {
+  if (!repays_a_call_each(call, views[0].shape[0], product(views[0].shape, 1))) {
     for (View& view : views) {
       if (is_one_block(view)) continue;
       make_dense(view);

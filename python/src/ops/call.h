@@ -150,11 +150,7 @@ class Call {
     return stand_ins_.emplace_back(output, temporary(output.type, output.shape)).second;
   }
 
-  /// On a GPU, the bits of a row's reduction depend on how many rows a call has.
-  void keep_rows_together() { keeps_rows_together_ = x_.device != kCpu; }
-  [[nodiscard]] bool keeps_rows_together() const { return keeps_rows_together_; }
-
-  /// Gives the context the memory that sums and maxima need.
+  /// Gives the context the memory that sums, maxima, group norms and backward passes need.
   void add_scratch() {
     context_.scratch_bytes = vecact_scratch_bytes(context_.backend);
     if (context_.scratch_bytes != 0)
@@ -230,7 +226,6 @@ class Call {
   const char* x_name_;
   nb::handle out_;
   vecact_context context_;
-  bool keeps_rows_together_ = false;
   Array result_;
   std::vector<std::pair<Array, bool>> results_;  // Each with whether it was allocated.
   InlineVector<View, 3> written_;  // The caller's arrays: those of `out`, and a stream's state.

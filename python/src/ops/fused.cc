@@ -131,6 +131,7 @@ nb::object group_norm(const nb::handle* arguments, const Options& options) {
     raise_value_error("groups={!r} does not divide the {} channels", arguments[kGroups], channels);
   stages.add_x_and_residual(arguments[kResidual]);
   stages.add_outputs(nb::none(), options.out);
+  call.add_scratch();
 
   const Values weight(call, arguments[kWeight], "weight");
   const Values bias(call, arguments[kBias], "bias");
@@ -201,7 +202,7 @@ void define_fused_ops(nb::module_& module) {
   const auto any = [](const char* name) { return Parameter{name, "object", nb::none()}; };
   define(
       module, "group_norm",
-      "layer_norm over each group of channels and all their times, on a CPU.\n\n"
+      "layer_norm over each group of channels and all their times.\n\n"
       "The channels are along `axis`. The first axis, unless it is that one, is the batch. weight\n"
       "and bias have a value for each channel, and may also differ by batch item, as in AdaIN.\n"
       "`activation` is an op's name, or 'snake' with the parameters of that op. With a residual,\n"

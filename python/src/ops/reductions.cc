@@ -21,12 +21,17 @@ int place_in(const Order& order, int axis) {
   return static_cast<int>(std::find(order.begin(), order.end(), axis) - order.begin());
 }
 
+/// A GPU takes all the planes in one launch.
+bool repays_columns(const Call& call, std::int64_t planes, std::int64_t plane_size) {
+  return call.x().device != kCpu || repays_a_call_each(call, planes, plane_size);
+}
+
 /// As [before, axis, after], if the library can go down its columns where it lies.
 std::optional<View> as_columns(const Call& call, const View& view, int axis) {
   constexpr std::int64_t kFewestColumns = 4;
   std::optional<View> planes = view.size() == 0 ? std::nullopt : as_planes(view, {axis, axis + 1});
   const bool repays = planes && planes->shape[2] >= kFewestColumns &&
-                      repays_a_call_each(call, planes->shape[0], product(planes->shape, 1));
+                      repays_columns(call, planes->shape[0], product(planes->shape, 1));
   return repays && planes->strides[0] >= 0 && !planes->may_overlap_itself() ? planes : std::nullopt;
 }
 
@@ -39,7 +44,7 @@ nb::object softmax(const nb::handle* arguments, const Options& options) {
     raise_type_error("dtype must be that of the input or a wider one, not {}", name_of(type));
   const View x = with_an_axis(call.x());
   const View y = with_an_axis(call.output(type, call.x().shape, call.x().memory_order()));
-  if (call.x().device == kCpu && y.strides[axis] != 1) {
+  if (y.strides[axis] != 1) {
     const Order order = y.memory_order();
     const std::optional<View> from = as_columns(call, x.permuted(order), place_in(order, axis));
     const std::optional<View> to = as_columns(call, y.permuted(order), place_in(order, axis));
@@ -53,7 +58,6 @@ nb::object softmax(const nb::handle* arguments, const Options& options) {
       return call.finish();
     }
   }
-  call.keep_rows_together();
   const Order order = with_last(x.dims(), axis);
   Views views = {x.permuted(order), y.permuted(order)};
   return map_over<Unit::row>(call, views, [&](const Block& block) {
@@ -111,8 +115,7 @@ void reduce_axis(Call& call, Reduction reduction, View x, int axis, View y) {
   };
 
   const bool is_last = product(x.shape, axis + 1) == 1;
-  if (is_last || !repays_a_call_each(call, product(x.shape, 0, axis), product(x.shape, axis))) {
-    if (reduction == Reduction::sum) call.keep_rows_together();
+  if (is_last || !repays_columns(call, product(x.shape, 0, axis), product(x.shape, axis))) {
     const Order order = with_last(x.dims(), axis);
     Views views = {x.permuted(order), y.permuted(order)};
     for_each_block(call, views, {x.dims() - 2, x.dims() - 1}, [&](const Block& block) {

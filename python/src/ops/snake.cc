@@ -205,7 +205,7 @@ void define_snakes(nb::module_& module) {
     return keywords;
   };
   const std::string stages =
-      "\n\nOn a CPU, the input may be h = residual + (x + bias), with a bias for each channel.\n"
+      "\n\nThe input may be h = residual + (x + bias), with a bias for each channel.\n"
       "With a residual, the result is (y, h), and `out` has that form too.";
 
   define(module, "snake",

@@ -35,6 +35,7 @@ nb::object snake_backward(const nb::handle* arguments, const Options& options) {
   const View sums = call.add_result(nb::none(), parameter_type_of(call),
                                     {betas.is_given() ? 2 : 1, shape[1]}, row_major(2));
   void* dbeta = betas.is_given() ? sums.at(shape[1]) : nullptr;
+  call.add_scratch();
   call.run([&] {
     return is_filtered ? vecact_snake_antialiased_backward(call.c_type(), &layout, model, alpha,
                                                            beta, up, down, x, dy, dx, sums.data,

@@ -8,6 +8,7 @@ import torch
 from torch import fx
 
 from ._chains import Chain, chain_of
+from ._channels_last import around_channels_last, move_channels_last
 from ._fx import example, lengths, may_have_effects, name_of, now, readers
 from ._graph import NORMS
 from ._ops import check_accuracy
@@ -21,6 +22,11 @@ _REPAYS_FROM = {
     **dict.fromkeys(("gelu", "gelu_tanh", "tanh", "softcap"), 1 << 16),
     **dict.fromkeys(("snake", "layer_norm", "group_norm"), 1 << 19),
 }
+_REPAYS_ON_A_GPU = {"snake_filtered": 0, "group_norm": 1 << 23}
+_REPAYS_IN_GPU_TRAINING = {"snake_filtered": 0, "snake": 1 << 23}
+AROUND = True
+_GPU_NODE = 1 << 21
+_REPAYS_IN_EAGER_ON_A_GPU = 4 * _GPU_NODE
 _NODE = 1 << 14  # The elements that take as long as an eager node's own call.
 _REPAYS_IN_EAGER = 3 * _NODE  # Over all the nodes that an op replaces.
 # Dynamo keeps one example of a tensor, which after these shows only its last shape.
@@ -67,19 +73,19 @@ def _hazard(chain: Chain, writers: set[fx.Node]) -> str:
 def _no_gain(chain: Chain, is_eager: bool) -> str:
     y, stages = example(chain.root), set(chain.stages)
     as_fast = f"{'PyTorch' if is_eager else 'Inductor'} is as fast"
-    if y.is_cuda:
-        if chain.needs_gradient or not stages.isdisjoint(NORMS):
-            return "vecact's norms and backward passes are for CPUs"
-        gains = len(chain.inner) > 1 if is_eager else "snake_filtered" in stages
-        return "" if gains else as_fast
-    if stages <= {*AS_FAST, "add"} if is_eager else stages.isdisjoint(_REPAYS_FROM):
-        return as_fast
     # A size that varies counts as it is now. A guard would compile the model again for each layer.
     size = math.prod(map(now, y.shape))
-    if is_eager:
-        repays = len(chain.inner) * (size + _NODE) >= _REPAYS_IN_EAGER
+    limits = _REPAYS_FROM
+    if y.is_cuda:
+        limits = _REPAYS_IN_GPU_TRAINING if chain.needs_gradient else _REPAYS_ON_A_GPU
+    if stages <= {*AS_FAST, "add"} if is_eager else stages.isdisjoint(limits):
+        return as_fast
+    if not is_eager:
+        repays = any(size >= limits.get(each, math.inf) for each in stages)
+    elif y.is_cuda:
+        repays = len(chain.inner) * (size + _GPU_NODE) >= _REPAYS_IN_EAGER_ON_A_GPU
     else:
-        repays = any(size >= _REPAYS_FROM.get(each, math.inf) for each in stages)
+        repays = len(chain.inner) * (size + _NODE) >= _REPAYS_IN_EAGER
     return "" if repays else "it is too small to repay a call"
 
 
@@ -97,8 +103,9 @@ def rewrite(graph: fx.Graph, accuracy: str, is_eager: bool) -> Report:
     is_opaque = any(name_of(n) in _RESHAPING or "make_dual" in str(n.target) for n in graph.nodes)
     writers = set(filter(may_have_effects, graph.nodes))
     seen: set[fx.Node | None] = set()
+    calls = []
     for node in reversed(list(graph.nodes)):
-        if node in seen or (chain := chain_of(node)) is None:
+        if node in seen or (chain := chain_of(node, is_eager)) is None:
             continue
         seen |= chain.inner
         (name, original), stages = _origin(chain), " + ".join(chain.stages)
@@ -112,7 +119,14 @@ def rewrite(graph: fx.Graph, accuracy: str, is_eager: bool) -> Report:
         else:
             report.swapped.insert(0, Swapped(name, original, stages, chain.difference))
             seen.add(chain.sum)
-            replace(chain, accuracy, is_eager)
+            calls.append(replace(chain, accuracy, is_eager))
+    if not is_eager and not is_opaque and (moved := move_channels_last(graph)):
+        report.swapped.extend(
+            Swapped(n.name, "a convolution", "one with channels last", 0) for n in moved
+        )
+        for call in calls if AROUND else ():
+            if call is not None:
+                around_channels_last(graph, call)
     return report
 
 

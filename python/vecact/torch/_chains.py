@@ -132,18 +132,18 @@ def _take_interleaving(chain: Chain) -> None:
             chain.arguments |= {"x": whole, "up": None, "interleaved": True}
 
 
-def chain_of(root: fx.Node) -> Chain | None:
+def chain_of(root: fx.Node, is_eager: bool) -> Chain | None:
     if not is_readable(root) or name_of(root) == "dropout":
         return None
     stage, y = stage_of(root), example(root)
-    # Only a CPU's kernels take every stage, and a backward pass would compute them all again.
-    can_join = y.device == torch.device("cpu") and not y.requires_grad
+    can_join = not y.requires_grad  # A backward pass would compute all the stages again.
     chain = Chain.of(stage) if stage is not None else _norm_of(root) if can_join else None
     if chain is None:
         return None
     if can_join and chain.stages[0] not in NORMS:
         chain = _after_norm(chain)
-    if can_join:
+    # On a GPU, Inductor adds a convolution's bias in the same kernel as the residual.
+    if can_join and (is_eager or not y.is_cuda):
         _take_residual(chain)
     if "interleaved" in chain.op.names:
         _take_interleaving(chain)

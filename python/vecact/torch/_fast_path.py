@@ -20,7 +20,9 @@ from ._graph import UnknownError
 from ._hooks import Transparent, has_global_hooks, has_own_forward
 from ._plan import Plan
 
-FEWEST_FOR_A_NORM = 1 << 19  # On fewer elements, its call from Python costs more than it gains.
+# On fewer elements, a call from Python costs more than it gains.
+FEWEST_FOR_A_NORM = 1 << 19  # On a CPU.
+FEWEST_FOR_FEW_KERNELS = 1 << 21  # On a GPU.
 _FREE_TRACES = 16
 _MODULE_GLOBALS = vars(nn.modules.module)
 _is_tracing: Callable[[], bool] = torch.jit.is_tracing  # type: ignore[attr-defined]
@@ -58,8 +60,10 @@ def _in_front_of(own: FunctionType) -> Callable[..., Any]:
 class FastPath(Transparent):
     """Lives in three attributes of a module: its forward, and two that steer copies of it."""
 
-    def __init__(self, module: nn.Module, accuracy: str | None, is_norm: bool) -> None:
-        self._is_norm = is_norm
+    def __init__(
+        self, module: nn.Module, accuracy: str | None, is_norm: bool, has_few_kernels: bool
+    ) -> None:
+        self._is_norm, self._has_few_kernels = is_norm, has_few_kernels
         self._module = weakref.ref(module)  # A cycle would keep a deleted model's memory.
         self.set_accuracy(accuracy)
 
@@ -115,8 +119,8 @@ class FastPath(Transparent):
             or self._accuracy is None
             or (has_torch_function((x,)) or _is_tracing() or has_global_hooks())
             or (x.is_nested or not (x.is_cuda or x.is_cpu) or x.numel() == 0)
-            or (self._is_norm and (x.is_cuda or x.numel() < FEWEST_FOR_A_NORM))
-            or (x.is_cuda and x.requires_grad and torch.is_grad_enabled())
+            or (self._is_norm and x.is_cpu and x.numel() < FEWEST_FOR_A_NORM)
+            or (self._has_few_kernels and x.is_cuda and x.numel() < FEWEST_FOR_FEW_KERNELS)
         ):
             return NotImplemented
         device = "cuda" if x.is_cuda else "cpu"
@@ -155,5 +159,5 @@ class FastPath(Transparent):
         with self._lifted() as module:
             twin = copy.deepcopy(module, memo)
         if not has_own_forward(twin):
-            FastPath(twin, self._accuracy, self._is_norm).install()
+            FastPath(twin, self._accuracy, self._is_norm, self._has_few_kernels).install()
         return twin

@@ -139,7 +139,6 @@ _GROUP_NORM = StagedOp(
     ],
     _group_norm,
     like_x,
-    is_cpu_only=True,
     gradients=_gradients.centred_norm,
 )
 _QUANTIZE = StagedOp("quantize", [X], lambda x: x, _row_major)
@@ -195,7 +194,7 @@ def group_norm(
     model: str = "plain",
     accuracy: str = "precise",
 ) -> Any:
-    """As vecact.group_norm. On a GPU, PyTorch's own ops compute the norm."""
+    """As vecact.group_norm."""
     arguments = (x, groups, as_tensor(weight, x), as_tensor(bias, x), eps, axis, residual)
     snake = (as_tensor(alpha, x), as_tensor(gain, x), as_tensor(beta, x), model)
     return _GROUP_NORM.run(*arguments, activation, *snake, accuracy=accuracy)

@@ -25,6 +25,7 @@ PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 REQUIRED = inspect.Parameter.empty
 
 LIBRARY = torch.library.Library("vecact", "DEF")
+DEVICES = ("CPU", "CUDA")
 _TAGS = [torch.Tag.flexible_layout]  # Any strides will do, which spares Inductor a copy.
 _NOT_IN_PYTORCH = ("out", "backend", "threads")
 _OBSERVERS = ("Python", "Tracer", "FuncTorchDynamicLayerFrontMode")
@@ -126,8 +127,8 @@ class Op:
         direct = f"{name}_direct"
         for key, run in ((name, self._run), (direct, self._by_position)):
             LIBRARY.define(key + schema, tags=_TAGS)
-            LIBRARY.impl(key, run, "CPU")
-            LIBRARY.impl(key, run, "CUDA")
+            for device in DEVICES:
+                LIBRARY.impl(key, run, device)
         self.op: Any = getattr(torch.ops.vecact, name).default
         self.direct: Formula = getattr(torch.ops.vecact, direct).default
 
@@ -146,7 +147,8 @@ class Op:
         schema = ", ".join(written.get(each.name, str(each)) for each in self.arguments)
         name = f"{self._name}_"
         LIBRARY.define(f"{name}({schema}) -> ()", tags=_TAGS)
-        LIBRARY.impl(name, self._run_in_place, "CPU")
+        for key in DEVICES:
+            LIBRARY.impl(name, self._run_in_place, key)
         LIBRARY.impl(name, torch.library.fallthrough_kernel, "Autograd")
         torch.library.register_fake(f"vecact::{name}", lambda *_: None, lib=LIBRARY)
         return getattr(torch.ops.vecact, name).default

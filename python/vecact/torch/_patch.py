@@ -108,7 +108,7 @@ def patch(model: nn.Module, *, accuracy: str = "precise") -> Report:
             if _looks_like_activation(module):
                 report.left.append(Left(name, _class_name(module), str(error)))
             continue
-        FastPath(module, accuracy, plan.match.op in NORMS).install()
+        FastPath(module, accuracy, plan.match.op in NORMS, plan.has_few_kernels).install()
         covered.update(map(id, plan.guard.followed))
         found = plan.match
         report.swapped.append(

@@ -18,6 +18,13 @@ from ._trace import Trace
 
 # PyTorch's results of these do not follow x's strides. log_sigmoid's depend on the device.
 _CONTIGUOUS = ("snake_filtered", "log_sigmoid", *NORMS)
+_MANY_KERNELS = 6  # Their launches take as long as a guard and a call of vecact's.
+
+
+def _steps_to(node: Any) -> set[Node]:
+    if type(node) is not Node or node.op in ("input", "attribute", "layer"):
+        return set()
+    return {node}.union(*map(_steps_to, node.args))
 
 
 def _start_together(a: Any, b: Any) -> bool:
@@ -49,6 +56,8 @@ class Plan:
         if not self._is_close(dtype):
             raise UnknownError(f"its constants are too coarse for {dtype}")
         self.guard = Guard(trace.reads)
+        # TorchScript joins a function's ops on a GPU.
+        self.has_few_kernels = trace.has_script or len(_steps_to(self._fused)) < _MANY_KERNELS
         self._fixed = [(each.axis, each.length) for each in self._sizes if each.is_fixed]
         self._tensors = [each for each in trace.reads.inputs.values() if each.shape is not None]
         self._has_layers = bool(trace.layers)
@@ -127,7 +136,7 @@ class Plan:
 
     def run(self, x: Tensor, known: dict[Any, Any]) -> Any:
         """NotImplemented if the module's own code must."""
-        if self._reuses_memory or (self.match.op in NORMS and not x.is_cpu):
+        if self._reuses_memory:
             return NotImplemented
         if self.match.op == "group_norm" and x.numel() == x.size(0) * x.size(1):
             return NotImplemented  # PyTorch refuses some of these.
@@ -136,7 +145,7 @@ class Plan:
             or self._has_layers
             or any(known[each].requires_grad for each in self._tensors)
         )
-        if may_train and (not x.is_cpu or are_saves_watched()):
+        if may_train and are_saves_watched():
             return NotImplemented
         known[self._x] = x
         for layer in self._before:

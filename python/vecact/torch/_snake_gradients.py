@@ -10,13 +10,14 @@ from torch import Tensor
 from .. import _core
 from ._formulas import Taps, parameter_type
 from ._gradients import Found
-from ._ops import LIBRARY
+from ._ops import DEVICES, LIBRARY
 
 LIBRARY.define(
     "snake_backward(Tensor x, Tensor gradient, Tensor alpha, Tensor? beta, str model, "
     "bool is_last, bool is_filtered, Tensor? up, Tensor? down) -> (Tensor, Tensor)"
 )
-LIBRARY.impl("snake_backward", _core._for_pytorch["_snake_backward"], "CPU")
+for _device in DEVICES:
+    LIBRARY.impl("snake_backward", _core._for_pytorch["_snake_backward"], _device)
 
 
 @torch.library.register_fake("vecact::snake_backward", lib=LIBRARY)  # type: ignore[untyped-decorator]
@@ -61,7 +62,7 @@ def backward(
     shift: Tensor | None = None,
 ) -> Found:
     is_usual = scale is None and shift is None and "up" not in wanted and "down" not in wanted
-    if torch.is_grad_enabled() or not (is_usual and x.is_cpu and x.numel() > 0):
+    if torch.is_grad_enabled() or not is_usual or x.numel() == 0:
         return None
     parameters = {"alpha": alpha, "gain": gain, "beta": beta}
     given = {name: each for name, each in parameters.items() if each is not None}
@@ -77,7 +78,10 @@ def backward(
         model if gain is None else "gain",
         bool(signals.stride(1) == 1 and signals.stride(2) != 1),
         is_filtered,
-        *(x.new_tensor(t, dtype=torch.float64) if isinstance(t, list) else t for t in (up, down)),
+        *(
+            torch.tensor(t, dtype=torch.float64, device="cpu") if isinstance(t, list) else t
+            for t in (up, down)
+        ),
     )
     found: dict[str, Tensor | None] = {"x": _restored(dx, x, along, is_filtered)}
     for row, (name, each) in enumerate(given.items()):

@@ -55,7 +55,7 @@ def _after_sum(
 def _staged(name: str, plain: Op, *taps: Argument) -> StagedOp:
     arguments = [*_SNAKE, *taps, optional("bias"), optional("residual")]
     formula = partial(_after_sum, plain)
-    return StagedOp(f"{name}_staged", arguments, formula, like_x, name, is_cpu_only=True)
+    return StagedOp(f"{name}_staged", arguments, formula, like_x, name)
 
 
 WITH_RESIDUAL = {

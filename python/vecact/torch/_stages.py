@@ -89,12 +89,10 @@ class StagedOp(Op):
         formula: Callable[..., Any],
         allocate: Formula,
         kernel: str | None = None,
-        is_cpu_only: bool = False,
         **options: Any,
     ) -> None:
         taken = inspect.signature(getattr(_core, kernel or name)).parameters
         self._spec_name = next((key for key in ("quantize", "spec") if key in taken), None)
-        self._is_cpu_only = is_cpu_only
         # The first arguments, which the kernel takes in the same places and which give one result.
         own = inspect.signature(_core._for_pytorch[kernel or name]).parameters.values()
         by_position = [each.name for each in own if each.kind is not each.KEYWORD_ONLY][:-1]
@@ -129,8 +127,7 @@ class StagedOp(Op):
         for key in self.names:
             if key not in self.tensors:
                 refuse_gradient(key, given[key])
-        is_composed = self._is_cpu_only and given["x"].device.type != "cpu"
-        results: Any = self._compose(given) if is_composed else self.call(*given.values())
+        results: Any = self.call(*given.values())
         scale = None if quantize is None else quantize.scale
         return _nested(results, quantize, given.get("residual") is not None, scale)
 

@@ -83,6 +83,7 @@ class Trace:
     obstacle: str | None = None
     """A child that was not even tried."""
     calls: int = 0
+    has_script: bool = False
 
     def run(self, shape: tuple[int, ...], dtype: torch.dtype) -> tuple[Node, Node]:
         """The input and the output."""
@@ -168,6 +169,7 @@ class Trace:
             bound = {key: self._entry(function.keywords, key) for key in function.keywords}
             return self.call(function.func, (*self._stand_in(function.args), *args), bound | kwargs)
         if isinstance(function, torch.jit.ScriptFunction) and not kwargs:
+            self.has_script = True
             return _run_script(function, args)
         raise UnknownError(f"it calls {getattr(function, '__name__', type(function).__name__)}")
 

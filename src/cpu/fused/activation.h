@@ -60,7 +60,7 @@ inline void run_snake(const FusedArgs& args, const Plan& plan, const Window& win
   }
   const std::int64_t time = window.lines(!is_first);
   kAntialiasKernels[is_first ? kAlongRows : kDownColumns][plan.variant](
-      {own, a, g, *args.up, *args.down, nullptr, nullptr, nullptr, 1, channels, time, time});
+      {own, *args.filters, a, g, nullptr, 1, channels, time, time});
 }
 
 }  // namespace vecact::VECACT_TARGET

@@ -77,7 +77,7 @@ struct RowReducer {
 template <template <class> class Fold, template <class> class Terms>
 struct EachRow {
   template <class T, Tier /*kTier*/>
-  static vecact_status run(const Args& args) {
+  static vecact_status run(const BatchArgs& args) {
     for_each_band(args, [&](auto... band) {
       RowReducer<Fold<Parameter<T>>, Terms<T>, T>::fold_band(args, band...);
     });
@@ -156,7 +156,7 @@ class ColumnMaximiser {
 template <template <class> class Reducer>
 struct EachColumn {
   template <class T, Tier /*kTier*/>
-  static vecact_status run(const Args& args) {
+  static vecact_status run(const BatchArgs& args) {
     for_each_panel<T>(args, Reducer<T>::kWidth, [&](std::int64_t first, std::int64_t width) {
       Reducer<T>::fold_panel(args, first, width);
     });

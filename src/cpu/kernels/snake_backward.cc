@@ -8,36 +8,37 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/chain_rule.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace vecact::VECACT_TARGET {
 namespace {
 
+/// A cache line of channels.
+template <class T>
+constexpr std::int64_t kMostChannels = kCacheLine / sizeof(Parameter<T>);
+
+/// On `count` channels, from `first` on.
 template <class T, class Pass>
 class Stretches {
  public:
-  HWY_INLINE explicit Stretches(const BackwardArgs& args) : args_(args), pass_(args) {}
+  HWY_INLINE Stretches(const BackwardArgs& args, std::int64_t first, std::int64_t count)
+      : args_(args), first_(first), count_(count), pass_(args) {}
 
   HWY_NOINLINE void run() {
-    constexpr double kPi = 3.14159265358979323846;
-    for (std::int64_t c = 0; c < args_.count; ++c) {
-      const BackwardArgs::Channel& given = args_.channels[c];
-      channels_[c] = {static_cast<P>(given.a / kPi),
-                      static_cast<P>(kPi / given.a),
-                      static_cast<P>(given.steepness),
-                      {},
-                      {}};
-    }
-    for (std::int64_t item = 0; item < args_.batch; ++item)
+    for (std::int64_t c = 0; c < count_; ++c)
+      channels_[c] = {ChainRule<P>(args_.parameters, first_ + c).constants(), {}, {}};
+    for (std::int64_t item = 0; item < args_.batch && args_.time > 0; ++item)
       args_.is_channels_last ? run_columns(item) : run_rows(item);
-    for (std::int64_t c = 0; c < args_.count; ++c) {
-      args_.channels[c].of_x_w = channels_[c].of_x_w.value();
-      args_.channels[c].of_s_squared = channels_[c].of_s_squared.value();
+    for (std::int64_t c = 0; c < count_; ++c) {
+      ChainRule<P>(args_.parameters, first_ + c)
+          .write_gradients(channels_[c].of_x_w.value(), channels_[c].of_s_squared.value());
     }
   }
 
  private:
   using P = Parameter<T>;
-  static constexpr std::size_t kMost = BackwardArgs::kMostChannels<P>;
+  static constexpr std::size_t kMost = kMostChannels<T>;
 
   template <class Array>
   static HWY_INLINE T* at(const Array& array, std::int64_t item, std::int64_t row,
@@ -53,8 +54,8 @@ class Stretches {
   }
 
   HWY_INLINE void run_rows(std::int64_t item) {
-    for (std::int64_t c = 0; c < args_.count; ++c) {
-      const std::int64_t row = args_.first + c;
+    for (std::int64_t c = 0; c < count_; ++c) {
+      const std::int64_t row = first_ + c;
       for (std::int64_t t = 0; t < args_.time; t += Pass::kLength) {
         pass_(stretch(t, at(args_.x, item, row, t), at(args_.dy, item, row, t),
                       at(args_.dx, item, row, t)),
@@ -70,21 +71,22 @@ class Stretches {
     alignas(kCacheLine) T x[kMost][kRow];
     alignas(kCacheLine) T d[kMost][kRow];
     // NOLINTEND(modernize-avoid-c-arrays)
-    const std::int64_t col = args_.first;
+    const std::int64_t col = first_;
     for (std::int64_t t = 0; t < args_.time; t += Pass::kLength) {
       const std::int64_t lead = std::min(t, Pass::kReach);
-      const Shape read = {lead + std::min(Pass::kLength + Pass::kReach, args_.time - t),
-                          args_.count};
+      const Shape read = {lead + std::min(Pass::kLength + Pass::kReach, args_.time - t), count_};
       transpose<T>(read, {at(args_.x, item, t - lead, col), args_.x.row_stride}, {x, kRow});
       transpose<T>(read, {at(args_.dy, item, t - lead, col), args_.dy.row_stride}, {d, kRow});
-      for (std::int64_t c = 0; c < args_.count; ++c)
+      for (std::int64_t c = 0; c < count_; ++c)
         pass_(stretch(t, x[c] + lead, d[c] + lead, d[c] + lead), channels_[c]);
-      transpose<T>({args_.count, std::min(Pass::kLength, args_.time - t)}, {d[0] + lead, kRow},
+      transpose<T>({count_, std::min(Pass::kLength, args_.time - t)}, {d[0] + lead, kRow},
                    {at(args_.dx, item, t, col), args_.dx.row_stride});
     }
   }
 
   const BackwardArgs& args_;
+  std::int64_t first_;
+  std::int64_t count_;
   Pass pass_;
   BackwardChannel<P> channels_[kMost];  // NOLINT(modernize-avoid-c-arrays)
 };
@@ -93,7 +95,14 @@ template <template <class> class Pass>
 struct Backward {
   template <class T, Tier /*kTier*/>
   static vecact_status run(const BackwardArgs& args) {
-    Stretches<T, Pass<T>>(args).run();
+    // Threads take whole channels, so the order of a sum does not depend on them.
+    const std::int64_t tasks = count_tasks(*args.context, {args.channels, args.batch * args.time});
+    for_each_part(
+        *args.context, tasks, args.channels, args.is_channels_last ? kMostChannels<T> : 1,
+        [&](std::int64_t first, std::int64_t end) {
+          for (; first < end; first += kMostChannels<T>)
+            Stretches<T, Pass<T>>(args, first, std::min(kMostChannels<T>, end - first)).run();
+        });
     return VECACT_OK;
   }
 };

@@ -79,7 +79,7 @@ using Long = std::conditional_t<kIsLog, LongLogSoftmax<T, kTier>, LongSoftmax<T,
 template <bool kIsLog>
 struct SoftmaxOfRows {
   template <class T, Tier kTier>
-  static vecact_status run(const Args& args) {
+  static vecact_status run(const BatchArgs& args) {
     for_each_band(args, [&](std::int64_t first, std::int64_t end, std::int64_t tasks) {
       if (args.shape.cols <= kMostShortCols<Parameter<T>>) {
         return ShortRows<T, kTier, kIsLog>::run(args, first, end);
@@ -93,7 +93,7 @@ struct SoftmaxOfRows {
 template <bool kIsLog>
 struct SoftmaxOfColumns {
   template <class T, Tier kTier>
-  static vecact_status run(const Args& args) {
+  static vecact_status run(const BatchArgs& args) {
     using Lane = Parameter<T>;
     const Segments segments(args.shape.rows);
     std::int64_t most = kPanelWidth<Lane>;

@@ -23,10 +23,7 @@ struct Stretch {
 };
 
 template <class P>
-struct BackwardChannel {
-  P frequency;
-  P period;
-  P steepness;
+struct BackwardChannel : BackwardConstants<P> {
   SumOf<P> of_x_w;
   SumOf<P> of_s_squared;
 };
@@ -111,7 +108,7 @@ class ThroughSnake {
   }
 };
 
-/// The transpose of each filter has the form of the other: dy is upsampled with the taps of the
+/// Here dy is upsampled with the taps of the
 /// way down, and the result of Snake's backward pass is downsampled with those of the way up. Where
 /// the forward pass repeats a signal's end outwards, that end collects what arrives outside.
 template <class T>
@@ -122,7 +119,7 @@ class ThroughFilters {
   static constexpr std::int64_t kReach = detail::kFilterReach;
 
   HWY_INLINE explicit ThroughFilters(const BackwardArgs& args)
-      : filter_(args.up, args.down), transpose_(scaled(args.down, 0.5), scaled(args.up, 2)) {}
+      : filter_(args.up, args.down), transpose_(filter_.transposed()) {}
 
   HWY_NOINLINE void operator()(const Stretch<T>& stretch, BackwardChannel<P>& channel) const {
     const std::int64_t length = stretch.length;
@@ -183,11 +180,6 @@ class ThroughFilters {
     HWY_INLINE V operator()(int k) const { return V::of(hn::LoadU(Tag(), first + k)); }
     const P* first;
   };
-
-  static HWY_INLINE Taps scaled(Taps taps, double factor) {
-    for (double& tap : taps) tap *= factor;
-    return taps;
-  }
 
   /// From kReach samples before the stretch on. Outside the signal they are its ends, or else 0.
   static HWY_INLINE void read(const Stretch<T>& stretch, const T* from, bool repeats_ends,

@@ -12,8 +12,9 @@ namespace {
 
 constexpr int kThreads = 128;
 
-/// A kernel's arguments are operands for free. Taps from memory take 24 registers.
-enum class TapsFrom { arguments, memory };
+/// What a kernel reads beside x. Its arguments are operands for free, but taps from memory take 24
+/// registers.
+enum class Reads { nothing, taps, taps_and_bias };
 
 /// Each signal is a head of edge runs, inner runs, and a tail of edge runs.
 ///
@@ -24,9 +25,8 @@ template <class T, AntialiasForm kForm>
 class Plan {
  public:
   explicit Plan(const AntialiasArgs& args)
-      : filter_(args.up, args.down),
-        up_(static_cast<const P*>(args.device_up)),
-        down_(static_cast<const P*>(args.device_down)),
+      : filters_(args),
+        bias_(args.bias),
         x_(args.in[0]),
         y_(args.y),
         a_(static_cast<const P*>(args.a)),
@@ -55,7 +55,7 @@ class Plan {
 
   std::int64_t threads() const { return threads_; }
 
-  template <class Snake, TapsFrom kTaps>
+  template <class Snake, Reads kReads>
   VECACT_INLINE void run(std::uint64_t thread) const {
     const std::uint64_t group = group_threads_.quotient(thread);
     const std::uint64_t index = group_threads_.remainder(thread);
@@ -67,8 +67,14 @@ class Plan {
     const std::uint64_t channel = kIsRow ? channels_.remainder(number) : member;
 
     follow_previous_kernel();
-    const AntialiasFilter<P>& filter = kTaps == TapsFrom::memory ? loaded_filter() : filter_;
-    const Signal<T> signal = signal_at(kIsRow ? number : item * outputs_, channel);
+    const AntialiasFilter<P>& filter =
+        kReads != Reads::nothing ? filters_.load() : filters_.on_host;
+    Signal<T> signal = signal_at(kIsRow ? number : item * outputs_, channel);
+    if constexpr (kReads == Reads::taps_and_bias) {
+      signal.bias =
+          signal.load(static_cast<const T*>(bias_.data) + item * bias_.batch_stride + channel);
+      signal.has_bias = true;
+    }
     const int head = head_runs_ == 0 ? 0 : head_of(signal.y);
     if (!is_edge) {
       const std::int64_t begin = head + run * Inner::kLength;
@@ -99,13 +105,6 @@ class Plan {
     std::int64_t run;
   };
 
-  VECACT_INLINE AntialiasFilter<P> loaded_filter() const {
-    AntialiasFilter<P> filter = filter_;
-    if (up_ != nullptr) filter.set_up(up_);
-    if (down_ != nullptr) filter.set_down(down_);
-    return filter;
-  }
-
   __host__ __device__ std::uint64_t group_size() const {
     return kIsRow ? kWarp : channels_.value();
   }
@@ -128,7 +127,9 @@ class Plan {
             kIsRow ? 1 : x_.stride,
             kIsRow ? 1 : y_.stride,
             Lanes<P>(a_[channel]),
-            Lanes<P>(g_[channel])};
+            Lanes<P>(g_[channel]),
+            Lanes<P>(0),
+            false};
   }
 
   /// The outputs before a signal's first inner run.
@@ -137,9 +138,8 @@ class Plan {
     return least + (-(skew_of<Inner::kAlignment>(y) + least) & (Inner::kAlignment - 1));
   }
 
-  AntialiasFilter<P> filter_;
-  const P* up_;
-  const P* down_;
+  FilterSource<P> filters_;
+  vecact_input bias_;
   Input x_;
   Output y_;
   const P* a_;
@@ -158,17 +158,17 @@ class Plan {
 };
 
 /// Caps the registers, so that enough warps are resident to cover one another's loads.
-template <class T, AntialiasForm kForm, TapsFrom kTaps>
+template <class T, AntialiasForm kForm, Reads kReads>
 constexpr int blocks_per_processor() {
   const bool is_light = sizeof(T) == 2 && kForm == kAlongRows;
-  if (kTaps == TapsFrom::memory) return sizeof(T) == 8 ? 3 : is_light ? 6 : 5;
+  if (kReads != Reads::nothing) return sizeof(T) == 8 ? 3 : is_light ? 6 : 5;
   return sizeof(T) == 8 ? 4 : is_light ? 8 : 6;
 }
 
-template <class Snake, class T, AntialiasForm kForm, TapsFrom kTaps>
-__global__ void __launch_bounds__(kThreads, blocks_per_processor<T, kForm, kTaps>())
+template <class Snake, class T, AntialiasForm kForm, Reads kReads>
+__global__ void __launch_bounds__(kThreads, blocks_per_processor<T, kForm, kReads>())
     antialias_kernel(Plan<T, kForm> plan) {
-  plan.template run<Snake, kTaps>(std::uint64_t{blockIdx.x} * kThreads + threadIdx.x);
+  plan.template run<Snake, kReads>(std::uint64_t{blockIdx.x} * kThreads + threadIdx.x);
 }
 
 template <AntialiasForm kForm>
@@ -176,14 +176,16 @@ struct Antialias {
   template <class T, Tier kTier>
   static vecact_status run(const AntialiasArgs& args) {
     using Snake = detail::Snake<kTier>;
+    // A sum with a bias is not rounded to 16 bits, and so gets the Snake of f32.
+    using Precise = detail::Snake<Tier::precise>;
     const Plan<T, kForm> plan(args);
     const Grid grid = {divide_up(plan.threads(), kThreads), kThreads};
-    if (args.device_up != nullptr || args.device_down != nullptr || is_warm_up(args)) {
-      const vecact_status status =
-          launch<antialias_kernel<Snake, T, kForm, TapsFrom::memory>>(args, grid, plan);
-      if (status != VECACT_OK || !is_warm_up(args)) return status;
-    }
-    return launch<antialias_kernel<Snake, T, kForm, TapsFrom::arguments>>(args, grid, plan);
+    VECACT_LAUNCH_IF(
+        args, args.bias.data != nullptr,
+        launch<antialias_kernel<Precise, T, kForm, Reads::taps_and_bias>>(args, grid, plan));
+    VECACT_LAUNCH_IF(args, args.device_up != nullptr || args.device_down != nullptr,
+                     launch<antialias_kernel<Snake, T, kForm, Reads::taps>>(args, grid, plan));
+    return launch<antialias_kernel<Snake, T, kForm, Reads::nothing>>(args, grid, plan);
   }
 };
 

@@ -1,12 +1,13 @@
 // CUDA kernels of sums, dot products and maxima.
 //
-// Slots start at a row's first column, and the grid follows from the shape alone, so neither
-// alignment nor the GPU's size changes a result. Where there are too few results to fill a GPU,
-// several blocks share each, leave doubles in the scratch memory, and a second launch reduces
+// Slots start at a row's first column, and the threads of a result follow from a row's length or a
+// matrix's shape, so neither alignment, the batch nor the GPU's size changes it. Several blocks
+// share a long row or column, leave doubles in the scratch memory, and a second launch reduces
 // those.
 #include <algorithm>
 #include <cstdint>
 
+#include "core/types.h"
 #include "cuda/loops/group.cuh"
 #include "cuda/target.cuh"
 
@@ -71,18 +72,29 @@ struct Sharing {
   int blocks;
 };
 
+/// A launch takes `count` *units* from `first` on: rows through all batch items, or else items.
+struct Units {
+  Shape shape;
+  std::int64_t batch_stride;
+  std::int64_t first;
+  std::int64_t count;
+};
+
 constexpr int kSlotsPerStep = 4;
 
 /// Reduces each row of x, or of the product of x and another.
 template <class Fold, class T, class... Other>
 __global__ void __launch_bounds__(kBlock)
-    fold_rows(Shape shape, Sharing sharing, Results results, Source<T> x, Other... other) {
+    fold_rows(Units units, Divisor<std::uint64_t> rows, Sharing sharing, Results results,
+              Source<T> x, Other... other) {
   constexpr int kSize = kSlotSize<T>;
   const unsigned share = blockIdx.x % sharing.blocks;
   const unsigned lane = threadIdx.x & (sharing.threads - 1);
-  const std::int64_t row = std::int64_t{blockIdx.x / sharing.blocks} * (kBlock / sharing.threads) +
-                           threadIdx.x / sharing.threads;
-  const std::int64_t cols = row < shape.rows ? shape.cols : 0;
+  const std::int64_t unit = std::int64_t{blockIdx.x / sharing.blocks} * (kBlock / sharing.threads) +
+                            threadIdx.x / sharing.threads;
+  const auto row = static_cast<std::int64_t>(rows.remainder(units.first + unit));
+  x.data += static_cast<std::int64_t>(rows.quotient(units.first + unit)) * units.batch_stride;
+  const std::int64_t cols = unit < units.count ? units.shape.cols : 0;
   const std::int64_t step = sharing.threads * kSlotsPerStep;
   const Bits<T> padding = narrow<T>(Fold::kNeutral);
   follow_previous_kernel();
@@ -105,8 +117,8 @@ __global__ void __launch_bounds__(kBlock)
     total.add(in_pairs<kSlotsPerStep * kSize>(term, Fold()).value);
   }
   total = total_in_group(total, sharing.threads);
-  if (lane != 0 || row >= shape.rows) return;
-  results.store(row * sharing.blocks + share, cols == 0 ? Fold::kOfNothing : total.value());
+  if (lane != 0 || unit >= units.count) return;
+  results.store(unit * sharing.blocks + share, cols == 0 ? Fold::kOfNothing : total.value());
 }
 
 constexpr int kRowsPerStep = 8;
@@ -114,13 +126,21 @@ constexpr int kRowsPerStep = 8;
 /// A thread walks down one slot's columns. The threads that share them take turns with the rows.
 template <class Fold, class T>
 __global__ void __launch_bounds__(kBlock)
-    fold_columns(Shape shape, Sharing sharing, Results results, Source<T> x) {
+    fold_columns(Units units, Divisor<std::uint64_t> slots, Sharing sharing, Results results,
+                 Source<T> x) {
+  const Shape shape = units.shape;
   using Total = typename Fold::template Total<Parameter<T>>;
   constexpr int kSize = kSlotSize<T>;
   const unsigned width = kBlock / sharing.threads;  // In slots.
   const unsigned share = blockIdx.x % sharing.blocks;
   const std::int64_t first_slot = std::int64_t{blockIdx.x / sharing.blocks} * width;
-  const Slot columns = slot_in_row<kSize>(0, first_slot + threadIdx.x % width, 0, shape.cols);
+  // Slots are numbered through the items. Here a slot's row is its item.
+  const auto slot_at = [&](std::int64_t index) {
+    const auto item = static_cast<std::int64_t>(slots.quotient(index));
+    return slot_in_row<kSize>(item, slots.remainder(index), 0, item < units.count ? shape.cols : 0);
+  };
+  const Slot columns = slot_at(first_slot + threadIdx.x % width);
+  x.data += (units.first + columns.row) * units.batch_stride;
   const std::int64_t step = sharing.threads * kRowsPerStep;
   const Bits<T> padding = narrow<T>(Fold::kNeutral);
   follow_previous_kernel();
@@ -149,58 +169,71 @@ __global__ void __launch_bounds__(kBlock)
   for (unsigned i = threadIdx.x; i < width * kSize; i += kBlock) {
     Total total;
     for (int k = 0; k < sharing.threads; ++k) total.add(shared[k * width * kSize + i]);
-    const std::int64_t col = first_slot * kSize + i;
-    const double result = shape.rows == 0 ? Fold::kOfNothing : total.value();
-    if (col < shape.cols) results.store(share * shape.cols + col, result);
+    const Slot slot = slot_at(first_slot + i / kSize);
+    if (static_cast<int>(i % kSize) >= slot.end) continue;
+    results.store((slot.row * sharing.blocks + share) * shape.cols + slot.col + i % kSize,
+                  shape.rows == 0 ? Fold::kOfNothing : total.value());
   }
 }
 
 template <class Fold, std::size_t... kOther>
 struct AlongRows {
-  /// A thread takes about a step, or more once there are enough threads.
+  static std::int64_t units_in(const BatchArgs& args) { return args.batch * args.shape.rows; }
+  static std::int64_t results_of_a_unit(Shape /*shape*/) { return 1; }
+
+  /// A thread takes a step, or a few if it shares its row with other blocks.
   template <class T>
   static Sharing share(Shape shape) {
     const std::int64_t steps = divide_up(shape.cols, kSlotSize<T> * kSlotsPerStep);
-    const std::int64_t blocks =
-        std::min(steps / kBlock, kEnoughBlocks / std::max<std::int64_t>(shape.rows, 1));
-    return {power_of_two_for(steps, kBlock), static_cast<int>(std::max<std::int64_t>(blocks, 1))};
+    const std::int64_t blocks = std::clamp<std::int64_t>(steps / (4 * kBlock), 1, kEnoughBlocks);
+    return {power_of_two_for(steps, kBlock), static_cast<int>(blocks)};
   }
 
   template <class T>
-  static vecact_status fold(const Args& args, Sharing sharing, Results results) {
-    const Grid grid = {divide_up(args.shape.rows, kBlock / sharing.threads) * sharing.blocks,
-                       kBlock};
+  static vecact_status fold(const Args& args, Units units, Sharing sharing, Results results) {
+    const Grid grid = {divide_up(units.count, kBlock / sharing.threads) * sharing.blocks, kBlock};
     return launch<fold_rows<Fold, T, decltype(kOther, Source<T>({}))...>>(
-        args, grid, args.shape, sharing, results, Source<T>(args.in[0]),
-        Source<T>(args.in[kOther])...);
+        args, grid, units, Divisor<std::uint64_t>(units.shape.rows), sharing, results,
+        Source<T>(args.in[0]), Source<T>(args.in[kOther])...);
   }
 
-  static Shape partial_results(Shape shape, int blocks) { return {shape.rows, blocks}; }
+  static Units partial_results(Units units, int blocks) {
+    return {{units.count, blocks}, 0, 0, units.count};
+  }
   using Finish = AlongRows<Fold>;
 };
 
 template <class Fold>
 struct DownColumns {
+  static std::int64_t units_in(const BatchArgs& args) { return args.batch; }
+  static std::int64_t results_of_a_unit(Shape shape) { return shape.cols; }
+
   /// A block is at least 256 bytes wide, if the matrix is.
   template <class T>
   static Sharing share(Shape shape) {
+    constexpr std::int64_t kMostPartialResults = kScratchResults / 8;
     const std::int64_t slots = divide_up(shape.cols, kSlotSize<T>);
     const std::int64_t steps = divide_up(shape.rows, kRowsPerStep);
     const int threads = power_of_two_for(steps, kBlock / power_of_two_for(slots, 16));
     const std::int64_t panels = std::max<std::int64_t>(divide_up(slots, kBlock / threads), 1);
-    const std::int64_t blocks = std::min({steps / threads / 2, kEnoughBlocks / panels,
-                                          kScratchResults / std::max<std::int64_t>(shape.cols, 1)});
+    const std::int64_t blocks =
+        std::min({steps / threads / 2, kEnoughBlocks / panels,
+                  kMostPartialResults / std::max<std::int64_t>(shape.cols, 1)});
     return {threads, static_cast<int>(std::max<std::int64_t>(blocks, 1))};
   }
 
   template <class T>
-  static vecact_status fold(const Args& args, Sharing sharing, Results results) {
-    const std::int64_t panels = divide_up(args.shape.cols, kBlock / sharing.threads * kSlotSize<T>);
-    return launch<fold_columns<Fold, T>>(args, {panels * sharing.blocks, kBlock}, args.shape,
-                                         sharing, results, Source<T>(args.in[0]));
+  static vecact_status fold(const Args& args, Units units, Sharing sharing, Results results) {
+    const std::int64_t slots = divide_up(units.shape.cols, kSlotSize<T>);
+    const std::int64_t panels = divide_up(units.count * slots, kBlock / sharing.threads);
+    return launch<fold_columns<Fold, T>>(args, {panels * sharing.blocks, kBlock}, units,
+                                         Divisor<std::uint64_t>(slots), sharing, results,
+                                         Source<T>(args.in[0]));
   }
 
-  static Shape partial_results(Shape shape, int blocks) { return {blocks, shape.cols}; }
+  static Units partial_results(Units units, int blocks) {
+    return {{blocks, units.shape.cols}, blocks * units.shape.cols, 0, units.count};
+  }
   using Finish = DownColumns;
 };
 
@@ -208,20 +241,30 @@ struct DownColumns {
 template <class Direction>
 struct Reduce {
   template <class T, Tier /*kTier*/>
-  static vecact_status run(const Args& args) {
-    const Results results = {args.y.data,
-                             args.has_float_results ? VECACT_F32 : detail::Element<T>::kType};
+  static vecact_status run(const BatchArgs& args) {
+    Results results = {args.y.data,
+                       args.has_float_results ? VECACT_F32 : detail::Element<T>::kType};
     const Sharing sharing = Direction::template share<T>(args.shape);
-    if (sharing.blocks == 1) return Direction::template fold<T>(args, sharing, results);
+    const std::int64_t all = Direction::units_in(args);
+    Units units = {args.shape, args.x_batch_stride, 0, all};
+    if (sharing.blocks == 1) return Direction::template fold<T>(args, units, sharing, results);
 
-    void* const scratch = args.context->scratch;
-    VECACT_RETURN_IF_ERROR(Direction::template fold<T>(args, sharing, {scratch, VECACT_F64}));
     using Finish = typename Direction::Finish;
-    Args partial = args;
-    partial.shape = Direction::partial_results(args.shape, sharing.blocks);
-    partial.in[0] = {scratch, partial.shape.cols};
-    const int threads = Finish::template share<double>(partial.shape).threads;
-    return Finish::template fold<double>(partial, {threads, 1}, results);
+    const std::int64_t each = Direction::results_of_a_unit(args.shape);
+    void* const scratch = args.context->scratch;
+    for (; units.first < all; units.first += units.count) {
+      units.count = std::min(kScratchResults / (each * sharing.blocks), all - units.first);
+      VECACT_RETURN_IF_ERROR(
+          Direction::template fold<T>(args, units, sharing, {scratch, VECACT_F64}));
+      const Units partial = Direction::partial_results(units, sharing.blocks);
+      Args from_scratch = args;
+      from_scratch.in[0] = {scratch, partial.shape.cols};
+      const int threads = Finish::template share<double>(partial.shape).threads;
+      VECACT_RETURN_IF_ERROR(
+          Finish::template fold<double>(from_scratch, partial, {threads, 1}, results));
+      results.data = static_cast<char*>(results.data) + units.count * each * size_of(results.type);
+    }
+    return VECACT_OK;
   }
 };
 

@@ -1,6 +1,8 @@
 // CUDA kernels of Snake with one alpha, and with one for each element.
 #include <vecact/detail/math/snake.h>
 
+#include "core/snake_models.h"
+#include "cuda/runtime.h"
 #include "cuda/target.cuh"
 
 namespace vecact::cuda {
@@ -22,7 +24,17 @@ struct PerElement {
   }
 };
 
+__global__ void prepare_kernel(PrepareArgs args) {
+  const std::int64_t channel = std::int64_t{blockIdx.x} * kThreads + threadIdx.x;
+  follow_previous_kernel();
+  if (channel < args.channels) args.fill(channel);
+}
+
 }  // namespace
+
+vecact_status prepare_snake(const PrepareArgs& args) {
+  return launch<prepare_kernel>(args, {divide_up(args.channels, kThreads), kThreads}, args);
+}
 
 const SnakeKernels kSnakeKernels = {make_gpu_variants<Uniform>(), make_gpu_variants<PerElement>()};
 

@@ -2,30 +2,21 @@
 //
 // The threads that share a row keep it in their registers, so it is read once: part of a warp takes
 // a short row, a block a longer one, and from Hopper on a cluster of blocks takes a vocabulary. A
-// row that is longer still, or whose output is unaligned, is read a second time.
+// row that is longer still, or whose output is unaligned, is read a second time. The length alone
+// decides how a row is shared, and a column is shared as a row would be, so it gets the same bits.
 #include <vecact/detail/math/exponential.h>
+#include <vecact/detail/math/log_softmax.h>
 
 #include <algorithm>
 #include <cstdint>
 
-#include <vecact/detail/math/log_softmax.h>
-#include "cuda/loops/group.cuh"
-#include "cuda/target.cuh"
+#include "cuda/loops/cluster.cuh"
+#include "cuda/loops/lines.cuh"
 
 namespace vecact::cuda {
 namespace {
 
-constexpr int kLeastBlock = 128;
-constexpr int kMostBlock = 512;
-constexpr int kMostCluster = 8;
 constexpr int kHeldSlots = 8;
-
-/// `threads` neighbouring threads in each of `blocks` blocks share a row. Each holds `slots`.
-struct Sharing {
-  int threads;
-  int blocks;
-  int slots;
-};
 
 /// e^x for x <= 2. The hardware's own meets the precise bound of softmax.
 template <class V>
@@ -182,108 +173,78 @@ struct LogSoftmaxSummary : ScaledSum<Lane> {
   }
 };
 
-template <class Summary>
-VECACT_INLINE void merge_cluster([[maybe_unused]] Summary& summary, [[maybe_unused]] int blocks) {
-#if __CUDA_ARCH__ >= 900
-  __shared__ alignas(Summary) unsigned char of_block[sizeof(summary)];
-  if (threadIdx.x == 0) *reinterpret_cast<Summary*>(of_block) = summary;
-  __cluster_barrier_arrive();
-  __cluster_barrier_wait();
-  const unsigned rank = threadIdx.x & (blocks - 1);
-  summary = *static_cast<Summary*>(__cluster_map_shared_rank(of_block, rank));
-  summary.merge([&](auto total) { return total_in_warp(total, blocks); });
-  __cluster_barrier_arrive();
-#endif
-}
-
-/// A block's shared memory must outlive the other blocks' reading of it.
-VECACT_INLINE void leave_cluster() {
-#if __CUDA_ARCH__ >= 900
-  __cluster_barrier_wait();
-#endif
-}
-
-template <class T, class Summary>
-__global__ void __launch_bounds__(kMostBlock, 2)
-    softmax_kernel(Shape shape, Sharing sharing, Sink<T> y, Source<T> x) {
+template <class T, class Summary, class Line>
+__global__ void __launch_bounds__(kMostSharingBlock, 2) softmax_kernel(Lines<T> lines, int slots) {
   constexpr int kSize = kSlotSize<T>;
-  const int spacing = sharing.threads * sharing.blocks;
-  const std::uint64_t thread = std::uint64_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  const auto row = static_cast<std::int64_t>(thread >> (__ffs(spacing) - 1));
-  const int lane = static_cast<int>(thread) & (spacing - 1);
-  const std::int64_t cols = row < shape.rows ? shape.cols : 0;
-  const std::int64_t round = std::int64_t{spacing} * sharing.slots;
+  const Line line(lines);
+  const int spacing = lines.threads * lines.blocks;
+  const std::int64_t round = std::int64_t{spacing} * slots;
   const Bits<T> padding = narrow<T>(-detail::Format<float>::kInfinity);
   follow_previous_kernel();
 
   Summary summary;
   Held<T> held;
-  held.count = sharing.slots;
-  std::int64_t first = lane;
+  held.count = slots;
+  std::int64_t first = line.rank;
   do {
-    held.for_each([&](int k) {
-      held.packs[k] =
-          x.template load<kSize>(slot_in_row<kSize>(row, first + k * spacing, 0, cols), padding);
-    });
-    summary.take(held, first == lane);
+    held.for_each(
+        [&](int k) { held.packs[k] = line.load(line.slot(first + k * spacing), padding); });
+    summary.take(held, first == line.rank);
     first += round;
-  } while (first * kSize < cols);
+  } while (first * kSize < line.length);
 
-  summary.merge([&](auto total) { return total_in_group(total, sharing.threads); });
-  if (sharing.blocks > 1) merge_cluster(summary, sharing.blocks);
+  summary.merge([&](auto total) { return line.total(total, lines.threads); });
+  if (lines.blocks > 1) {
+    summary = of_block_in_cluster(summary, threadIdx.x & (lines.blocks - 1));
+    summary.merge([&](auto total) { return total_in_warp(total, lines.blocks); });
+  }
 
   const auto formula = summary.formula();
   const auto finish = [&](const Slot& slot, const Pack<T, kSize>& pack) {
-    y.template store<kSize>(slot, [&](int i) { return formula(pack[i]); });
+    line.store(slot, pack.of([&](int i) { return formula(pack[i]); }));
   };
-  const int skew = cols == 0 ? 0 : skew_of<kSize>(y.data + row * y.stride);
-  if (skew == 0 && cols <= round * kSize) {
-    held.for_each([&](int k) {
-      finish(slot_in_row<kSize>(row, lane + k * spacing, 0, cols), held.packs[k]);
-    });
+  const int skew = line.skew();
+  if (skew == 0 && line.length <= round * kSize) {
+    held.for_each([&](int k) { finish(line.slot(line.rank + k * spacing), held.packs[k]); });
   } else {
-    for (std::int64_t index = lane; index * kSize < skew + cols; index += 2 * spacing) {
-      const Slot slots[] = {slot_in_row<kSize>(row, index, skew, cols),
-                            slot_in_row<kSize>(row, index + spacing, skew, cols)};
-      const Pack<T, kSize> packs[] = {x.template load<kSize>(slots[0]),
-                                      x.template load<kSize>(slots[1])};
-      finish(slots[0], packs[0]);
-      finish(slots[1], packs[1]);
+    for (std::int64_t index = line.rank; index * kSize < skew + line.length; index += 2 * spacing) {
+      const Slot pair[] = {line.slot(index, skew), line.slot(index + spacing, skew)};
+      const Pack<T, kSize> packs[] = {line.load(pair[0]), line.load(pair[1])};
+      finish(pair[0], packs[0]);
+      finish(pair[1], packs[1]);
     }
   }
-  if (sharing.blocks > 1) leave_cluster();
+  if (lines.blocks > 1) leave_cluster();
 }
 
-Sharing share(std::int64_t rows, std::int64_t slots, bool has_clusters) {
-  // With too little work to fill a GPU, more threads finish sooner.
-  constexpr std::int64_t kEnoughThreads = 65536;
-  const std::int64_t wanted =
-      std::clamp<std::int64_t>(rows * slots / kEnoughThreads, 1, kHeldSlots);
-  const int threads = power_of_two_for(divide_up(slots, wanted), kMostBlock);
-  const std::int64_t block_slots = threads * std::max<std::int64_t>(wanted, 2);
-  const int blocks =
-      has_clusters ? power_of_two_for(divide_up(slots, block_slots), kMostCluster) : 1;
-  const std::int64_t held = std::min<std::int64_t>(divide_up(slots, threads * blocks), kHeldSlots);
-  return {threads, blocks, static_cast<int>(held)};
-}
-
-template <template <class> class Summary>
+template <template <class> class Summary, template <class> class Line>
 struct Softmax {
   template <class T, Tier /*kTier*/>
-  static vecact_status run(const Args& args) {
-    constexpr auto kKernel = softmax_kernel<T, Summary<Parameter<T>>>;
-    const Sharing sharing = share(args.shape.rows, divide_up(args.shape.cols, kSlotSize<T>),
-                                  features_of<kKernel>() >= kClusters);
-    const int block = std::max(sharing.threads, kLeastBlock);
-    const Grid grid = {divide_up(args.shape.rows, block / sharing.threads) * sharing.blocks, block,
-                       sharing.blocks};
-    return launch<kKernel>(args, grid, args.shape, sharing, Sink<T>(args.y), Source<T>(args.in[0]));
+  static vecact_status run(const BatchArgs& args) {
+    constexpr auto kKernel = softmax_kernel<T, Summary<Parameter<T>>, Line<T>>;
+    Lines<T> lines = Line<T>::all_of(args);
+    const std::int64_t slots = divide_up(lines.length, kSlotSize<T>);
+    // Few slots for each thread finish a small call sooner, and many keep a large one's memory
+    // busy.
+    const int wanted = slots <= 4 * kWarp ? tune("SMS", kHeldSlots / 2) : tune("SML", kHeldSlots);
+    lines.threads = power_of_two_for(divide_up(slots, wanted), kMostSharingBlock);
+    lines.blocks = power_of_two_for(divide_up(slots, lines.threads * wanted),
+                                    features_of<kKernel>() >= kClusters ? kMostCluster : 1);
+    const std::int64_t held = divide_up(slots, lines.threads * lines.blocks);
+    const int block = std::max(lines.threads, Line<T>::kLeastBlock);
+    const Grid grid = {divide_up(lines.count, block / lines.threads) * lines.blocks, block,
+                       lines.blocks};
+    return launch<kKernel>(args, grid, lines,
+                           static_cast<int>(std::min<std::int64_t>(held, kHeldSlots)));
   }
 };
 
 }  // namespace
 
-const SoftmaxKernels kSoftmaxKernels = {make_gpu_variants<Softmax<SoftmaxSummary>>(),
-                                        make_gpu_variants<Softmax<LogSoftmaxSummary>>()};
+const SoftmaxKernels kSoftmaxKernels = {
+    make_gpu_variants<Softmax<SoftmaxSummary, RowLine>>(),
+    make_gpu_variants<Softmax<LogSoftmaxSummary, RowLine>>(),
+    make_gpu_variants<Softmax<SoftmaxSummary, ColumnLine>>(),
+    make_gpu_variants<Softmax<LogSoftmaxSummary, ColumnLine>>()};
 
 }  // namespace vecact::cuda

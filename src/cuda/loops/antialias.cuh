@@ -17,6 +17,26 @@ using detail::AntialiasFilter;
 using detail::kFilterReach;
 using detail::kPairLead;
 
+/// Each filter's taps, in a kernel's arguments or in device memory.
+template <class P>
+struct FilterSource {
+  explicit FilterSource(const Filters& filters)
+      : on_host(filters.up, filters.down),
+        up(static_cast<const P*>(filters.device_up)),
+        down(static_cast<const P*>(filters.device_down)) {}
+
+  VECACT_INLINE AntialiasFilter<P> load() const {
+    AntialiasFilter<P> filter = on_host;
+    if (up != nullptr) filter.set_up(up);
+    if (down != nullptr) filter.set_down(down);
+    return filter;
+  }
+
+  AntialiasFilter<P> on_host;
+  const P* up;
+  const P* down;
+};
+
 /// One channel of one batch item.
 template <class T>
 struct Signal {
@@ -24,8 +44,10 @@ struct Signal {
 
   /// The same with x and y each advanced.
   VECACT_INLINE Signal from(std::int64_t position, std::int64_t output) const {
-    return {x + position * x_step, y + output * y_step, x_step, y_step, a, g};
+    return {x + position * x_step, y + output * y_step, x_step, y_step, a, g, bias, has_bias};
   }
+
+  VECACT_INLINE V biased(V sample) const { return has_bias ? sample + bias : sample; }
 
   static VECACT_INLINE V load(const T* element) {
     return Pack<T, 1>::load(element, WholeSlot{})[0];
@@ -40,6 +62,8 @@ struct Signal {
   std::int64_t y_step;
   V a;
   V g;
+  V bias;
+  bool has_bias;  // Known when a kernel is compiled.
 };
 
 /// The pairs under kOutputs outputs, after Snake. Output t stands at sample t + kFilterReach.
@@ -121,7 +145,7 @@ struct InnerRun<T, kAlongRows> {
     }
     const Pairs<Snake, Parameter<T>, kLength> pairs(filter, signal.a, signal.g, [&](int i) {
       i += kMargin - kFilterReach;
-      return packs[i / kAlignment][i % kAlignment];
+      return signal.biased(packs[i / kAlignment][i % kAlignment]);
     });
 #pragma unroll
     for (int t = 0; t < kLength; t += kAlignment) {
@@ -147,7 +171,7 @@ struct InnerRun<T, kDownColumns> {
     for (int i = 0; i < kLength + 2 * kMargin; ++i, from += signal.x_step)
       x[i] = signal.load(from).value;
     const Pairs<Snake, P, kLength> pairs(filter, signal.a, signal.g,
-                                         [&](int i) { return Lanes<P>(x[i]); });
+                                         [&](int i) { return signal.biased(Lanes<P>(x[i])); });
     T* to = signal.y;
 #pragma unroll
     for (int t = 0; t < kLength; ++t, to += signal.y_step) signal.store(pairs.output(t), to);
@@ -187,7 +211,7 @@ struct EdgeRun {
     if (state != nullptr) write_state(x, seen);
 
     Pairs<Snake, P, kLength> pairs(filter, signal.a, signal.g,
-                                   [&](int i) { return Lanes<P>(x[i]); });
+                                   [&](int i) { return signal.biased(Lanes<P>(x[i])); });
     pairs.extend(first, high);
     T* to = here.y;
 #pragma unroll

@@ -26,17 +26,22 @@ VECACT_INLINE auto in_pairs(const Term& term, const Combine& combine) {
   }
 }
 
-/// Gives each of `size` neighbouring lanes the total of them all. The lanes of `mask` must call it.
-template <class Total>
-VECACT_INLINE Total total_in_warp(Total total, int size, unsigned mask = ~0U) {
+/// That of the lane whose index differs by the bit `distance`. The lanes of `mask` must call it.
+template <class Value>
+VECACT_INLINE Value exchanged(const Value& own, int distance, unsigned mask) {
   struct Words {
-    std::uint32_t word[sizeof(Total) / 4];
+    std::uint32_t word[sizeof(Value) / 4];
   };
-  for (int distance = size / 2; distance > 0; distance /= 2) {
-    Words other = bit_cast<Words>(total);
-    for (std::uint32_t& word : other.word) word = __shfl_xor_sync(mask, word, distance);
-    total.add(bit_cast<Total>(other));
-  }
+  Words other = bit_cast<Words>(own);
+  for (std::uint32_t& word : other.word) word = __shfl_xor_sync(mask, word, distance);
+  return bit_cast<Value>(other);
+}
+
+/// Gives each of `size` neighbouring lanes the total of them all. The whole warp must call it.
+template <class Total>
+VECACT_INLINE Total total_in_warp(Total total, int size) {
+  for (int distance = size / 2; distance > 0; distance /= 2)
+    total.add(exchanged(total, distance, ~0U));
   return total;
 }
 

@@ -1,39 +1,92 @@
 // Threads that share a row, and may part ways with those of other rows.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "cuda/loops/group.cuh"
 
 namespace vecact::cuda {
 
-/// Neighbouring threads: a power of two of them within a warp, or else the whole block.
+/// Neighbouring threads: a power of two of them within a warp, or else a block of whole warps.
 class Team {
  public:
+  /// The smallest team of `threads` or more, up to `most`.
+  static int size_for(std::int64_t threads, int most) {
+    if (threads <= kWarp) return power_of_two_for(threads, kWarp);
+    return static_cast<int>(std::min<std::int64_t>(round_up(threads, kWarp), most));
+  }
+
+  static Grid grid_for(std::int64_t teams, int size) {
+    if (size > kWarp) return {teams, size};
+    return {divide_up(teams, kBlockOfSmallTeams / size), kBlockOfSmallTeams};
+  }
+
   VECACT_INLINE explicit Team(int threads)
-      : size(threads), rank(static_cast<int>(threadIdx.x) & (threads - 1)) {}
+      : size(threads),
+        rank(static_cast<int>(threads > kWarp ? threadIdx.x : threadIdx.x & (threads - 1))),
+        mask_(size >= kWarp ? ~0U : ((1U << size) - 1) << (threadIdx.x % kWarp - rank)) {}
+
+  /// For steps that all the teams of a warp take together, which need no test of who is there.
+  VECACT_INLINE Team in_step() const {
+    Team team = *this;
+    team.mask_ = ~0U;
+    return team;
+  }
+
+  /// Among those of grid_for.
+  template <class Word>
+  VECACT_INLINE Word index() const {
+    if (size > kWarp) return blockIdx.x;
+    return (Word{blockIdx.x} * kBlockOfSmallTeams + threadIdx.x) >> (__ffs(size) - 1);
+  }
 
   /// Each member then sees what the others have written.
   VECACT_INLINE void wait() const {
     if (size > kWarp) return __syncthreads();
-    __syncwarp(mask());
+    __syncwarp(mask_);
   }
 
-  /// Gives each member the total of them all.
+  /// Gives each member the total of them all. Neighbours are added first, and then neighbouring
+  /// totals, so a thread that adds its own terms in pairs can stand for several.
   template <class Total>
   VECACT_INLINE Total total(Total own) const {
-    if (size <= kWarp) return total_in_warp(own, size, mask());
-    __syncthreads();  // The last total may still be read from the same shared memory.
-    return total_in_group(own, size);
+    if (size <= kWarp) return total_of_lanes(own, size);
+    own = total_of_lanes(own, kWarp);
+    __shared__ alignas(Total) unsigned char storage[kWarp * sizeof(Total)];
+    auto* of_warp = reinterpret_cast<Total*>(storage);
+    __syncthreads();  // The last total may still be read from there.
+    if (rank % kWarp == 0) of_warp[rank / kWarp] = own;
+    __syncthreads();
+    const int warps = size / kWarp;
+    const int lanes = 1 << (32 - __clz(warps - 1));
+    const int warp = rank & (lanes - 1);
+    return total_of_lanes(warp < warps ? of_warp[warp] : Total(), lanes);
+  }
+
+  /// The same within each run of `lanes` members, a power of two.
+  template <class Total>
+  VECACT_INLINE Total total_of_lanes(Total own, int lanes) const {
+#pragma unroll
+    for (int distance = 1; distance < kWarp; distance *= 2) {
+      if (distance >= lanes) break;
+      own.add(exchanged(own, distance, mask_));
+    }
+    return own;
+  }
+
+  /// The value of one member of this thread's run.
+  VECACT_INLINE float of_lane(float own, int lane, int lanes) const {
+    return __shfl_sync(mask_, own, lane, lanes);
   }
 
   const int size;
   const int rank;
 
  private:
-  VECACT_INLINE unsigned mask() const {
-    return (~0U >> (kWarp - size)) << (threadIdx.x % kWarp - static_cast<unsigned>(rank));
-  }
+  static constexpr int kBlockOfSmallTeams = 128;
+
+  unsigned mask_;
 };
 
 }  // namespace vecact::cuda

@@ -40,6 +40,7 @@ VECACT_INLINE Bits<T> narrow(Lane x) {
 /// A slot's elements, in 32-bit registers: narrow ones share.
 template <class T, int kSize>
 struct Pack {
+  using Element = T;
   static constexpr int kBytes = kSize * sizeof(T);
   static constexpr int kPerWord = sizeof(T) < 4 ? 4 / sizeof(T) : 1;
   using Access = Unit<kBytes>;
@@ -115,8 +116,20 @@ struct Pack {
     const bool is_whole = slot.end - slot.begin == kSize;
     if (is_whole && skew_of<kPerAccess>(first) == 0) return load(first, WholeSlot{});
     if constexpr (sizeof(T) == 2 && kSize >= 8) {
-      if (is_whole) return load_in_words(reinterpret_cast<const std::uint16_t*>(first));
+      if (is_whole) return load_unaligned(first);
     }
+    return load_each(first, slot, padding);
+  }
+
+  static VECACT_INLINE Pack load_unaligned(const T* first) {
+    if constexpr (sizeof(T) == 2 && kSize >= 8) {
+      return load_in_words(reinterpret_cast<const std::uint16_t*>(first));
+    } else {
+      return load_each(first, {0, 0, 0, kSize});
+    }
+  }
+
+  static VECACT_INLINE Pack load_each(const T* first, const Slot& slot, Bits<T> padding = 0) {
     Pack pack = {};
 #pragma unroll
     for (int i = 0; i < kSize; ++i) {
@@ -146,7 +159,8 @@ struct Pack {
     for (int i = 0; i < kAccesses; ++i) {
       Access unit;
       std::memcpy(&unit, &word[4 * i], sizeof(unit));
-      reinterpret_cast<Access*>(first)[i] = unit;
+      // nvcc would split a plain store into words, to share one of them with another branch.
+      __stwb(reinterpret_cast<Access*>(first) + i, unit);
     }
   }
 

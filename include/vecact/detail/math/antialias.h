@@ -53,6 +53,16 @@ class AntialiasFilter {
       down_[k] = {static_cast<P>(down[2 * k]), static_cast<P>(down[2 * k + 1])};
   }
 
+  /// The filters of the backward pass. The transpose of each has the form of the other.
+  [[nodiscard]] VECACT_HOST_AND_DEVICE_INLINE AntialiasFilter transposed() const {
+    AntialiasFilter result = *this;
+    for (std::size_t k = 0; k < kFilterWindow; ++k) {
+      result.up_[k] = down_[kFilterReach - k];
+      result.down_[k] = up_[kFilterReach - k];
+    }
+    return result;
+  }
+
   /// x(k) is sample k of the window. Its ends come first, while the sums and their roundings are
   /// small.
   template <class Window>

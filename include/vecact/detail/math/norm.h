@@ -68,7 +68,11 @@ struct StandardSearch {
     }
     // A constant row may have no spread at all. Its d is 0, and any finite gain will do.
     const double spread = (variance > 0 ? variance : 0) + eps * result.scale * result.scale;
+#ifdef __CUDA_ARCH__
+    const double gain = ::rsqrt(spread);
+#else
     const double gain = 1 / ::sqrt(spread);
+#endif
     result.gain = gain < F::kLargest ? static_cast<Lane>(gain) : F::kLargest;
     result.offset = static_cast<Lane>(-mean * result.gain);
     return true;

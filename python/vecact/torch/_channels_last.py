@@ -1,0 +1,94 @@
+"""Keeps a vocoder's tensors channels last on a GPU, from one convolution to the next.
+
+cuDNN's quick kernels take no other order, so it transposes each input and each result. Inductor
+knows channels last only for images, so a signal becomes an image of one row. Each result is then
+asked to be contiguous again, as the model's was: that costs nothing where only Inductor's own
+kernels and further convolutions read it.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, fx
+
+from ._fx import example, is_plain, name_of, now
+
+FEWEST_ELEMENTS = 1 << 23  # In the largest signal. A smaller model waits for its launches.
+
+Length = int | Sequence[int]
+
+
+def _as_image(x: Tensor) -> Tensor:
+    return x.unsqueeze(2).contiguous(memory_format=torch.channels_last)
+
+
+def _after(height: int, length: Length) -> tuple[int, ...]:
+    return (height, length) if isinstance(length, int) else (height, *length)
+
+
+def _conv1d(
+    input: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Length = 1,
+    padding: Length | str = 0,
+    dilation: Length = 1,
+    groups: int = 1,
+) -> Tensor:
+    sides: Any = padding if isinstance(padding, str) else _after(0, padding)
+    lengths = (_after(1, stride), sides, _after(1, dilation))
+    y = torch.conv2d(_as_image(input), _as_image(weight), bias, *lengths, groups)
+    return y.squeeze(2).contiguous()
+
+
+def _conv_transpose1d(
+    input: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Length = 1,
+    padding: Length = 0,
+    output_padding: Length = 0,
+    groups: int = 1,
+    dilation: Length = 1,
+) -> Tensor:
+    lengths = (_after(1, stride), _after(0, padding), _after(0, output_padding))
+    y = torch.conv_transpose2d(
+        _as_image(input), _as_image(weight), bias, *lengths, groups, _after(1, dilation)
+    )
+    return y.squeeze(2).contiguous()
+
+
+_ON_IMAGES = {"conv1d": _conv1d, "conv_transpose1d": _conv_transpose1d}
+
+
+def _suits(node: fx.Node) -> bool:
+    y = example(node)
+    if name_of(node) not in _ON_IMAGES or not is_plain(node) or not y.is_cuda or y.dim() != 3:
+        return False
+    has_tensor_cores = y.itemsize == 2 or (y.itemsize == 4 and torch.backends.cudnn.allow_tf32)
+    return bool(has_tensor_cores and y.is_contiguous() and not y.requires_grad)
+
+
+def move_channels_last(graph: fx.Graph) -> list[fx.Node]:
+    """Returns the convolutions that it has changed."""
+    found = list(filter(_suits, graph.nodes))
+    if all(math.prod(map(now, example(each).shape)) < FEWEST_ELEMENTS for each in found):
+        return []
+    for node in found:
+        node.target = _ON_IMAGES[name_of(node)]
+    return found
+
+
+def around_channels_last(graph: fx.Graph, call: fx.Node) -> None:
+    """For the call of an op that takes either order, and whose result is contiguous."""
+    with graph.inserting_before(call):
+        call.update_arg(0, graph.call_function(_turned, (call.args[0],)))
+    with graph.inserting_after(call):
+        restored = graph.call_method("contiguous", (call,))
+    call.replace_all_uses_with(restored, lambda user: user is not restored)
+
+
+def _turned(x: Tensor) -> Tensor:
+    return x.mT.contiguous().mT
