@@ -10,6 +10,7 @@ from torch import nn
 from torch.nn import functional
 
 import vecact.torch as vt
+from vecact.torch._channels_last import ON_IMAGES
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*torch.jit")
 
@@ -284,6 +285,27 @@ def test_inductor_takes_the_rest(device, is_training):
     assert "x left SiLU (silu): " in str(reports[0])
 
 
+@pytest.mark.parametrize("groups", [1, 2, 6])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"stride": 3, "padding": [4], "dilation": (2,)},
+        {"padding": "same", "dilation": 3},
+        {"padding": "valid", "stride": [2]},
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Using padding='same'")
+def test_a_convolution_with_channels_last_is_the_same(groups, options):
+    x, w, b = normal(2, 6, 31), normal(6, 6 // groups, 4), normal(6)
+    for bias in (b, None):
+        given = (x, w, bias)
+        for name, ours in ON_IMAGES.items():
+            if name == "conv1d" or not isinstance(options.get("padding"), str):
+                expected = getattr(torch, name)(*given, **options, groups=groups)
+                assert_same(ours(*given, **options, groups=groups), expected)
+
+
 @pytest.mark.parametrize("dynamic", [False, True])
 def test_convolutions_keep_channels_last_and_the_model_sees_nothing(cuda, dynamic, monkeypatch):
     monkeypatch.setattr("vecact.torch._channels_last.FEWEST_ELEMENTS", 0)
@@ -293,6 +315,7 @@ def test_convolutions_keep_channels_last_and_the_model_sees_nothing(cuda, dynami
     def model(x):
         h = functional.conv1d(x, w, b, padding="same", dilation=2, groups=2)
         h = functional.conv_transpose1d(h.tanh(), w, b, 3, [1], 2, groups=2, dilation=[2])
+        h = functional.conv1d(h, w[:, :1], b, 2, 3, 3, groups=8)
         return vocoder(h).view(len(x), -1), h
 
     function, reports = compiled(model, dynamic=dynamic, rest="inductor", **BRIEF)

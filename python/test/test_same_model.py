@@ -19,7 +19,7 @@ from torch.autograd import forward_ad
 from torch.distributed import fsdp, tensor
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn.utils import parametrize, prune
-from torch.utils.checkpoint import checkpoint
+from torch.utils.checkpoint import checkpoint, set_checkpoint_early_stop
 from torch.utils.flop_counter import FlopCounterMode
 
 import vecact.torch as vt
@@ -290,7 +290,8 @@ def offload(model, x):
 @action
 def train(model, x):
     optimizer = torch.optim.SGD(model.train().parameters(), 0.01)
-    with torch.enable_grad():
+    # Stopping early raises an exception, which a TorchScript function does not let through.
+    with torch.enable_grad(), set_checkpoint_early_stop(False):
         for run in (model, *(partial(checkpoint, model, use_reentrant=r) for r in (True, False))):
             optimizer.zero_grad()
             run(x.clone().requires_grad_()).sin().mean().backward()
@@ -425,7 +426,7 @@ def test_vecact_runs(device, family):
     for each in (model, copy.deepcopy(model)):
         with vecact_calls() as calls:
             assert_same(each(x), expected, 2e-5)
-        assert len(calls) == sum(x.is_cpu or "Norm" not in s.replacement for s in report.swapped)
+        assert len(calls) == len(report.swapped)
 
 
 @pytest.mark.parametrize(

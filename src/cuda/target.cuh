@@ -13,11 +13,6 @@ using detail::bit_cast;
 
 inline constexpr int kWarp = 32;
 
-inline int tune(const char* name, int usual) {  // TEMPORARY
-  const char* text = getenv(name);
-  return text != nullptr ? atoi(text) : usual;
-}
-
 /// The f32 kernels wait for memory, not for arithmetic, so the precise one serves both tiers.
 template <class Op>
 constexpr auto make_gpu_variants() {

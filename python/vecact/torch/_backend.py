@@ -22,7 +22,7 @@ _REPAYS_FROM = {
     **dict.fromkeys(("gelu", "gelu_tanh", "tanh", "softcap"), 1 << 16),
     **dict.fromkeys(("snake", "layer_norm", "group_norm"), 1 << 19),
 }
-_REPAYS_ON_A_GPU = {"snake_filtered": 0, "group_norm": 1 << 23}
+_REPAYS_ON_A_GPU = {"snake_filtered": 0}
 _REPAYS_IN_GPU_TRAINING = {"snake_filtered": 0, "snake": 1 << 23}
 AROUND = True
 _GPU_NODE = 1 << 21

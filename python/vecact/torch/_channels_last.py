@@ -12,10 +12,12 @@ from typing import Any
 
 import torch
 from torch import Tensor, fx
+from torch.nn import functional
 
 from ._fx import example, is_plain, name_of, now
 
 FEWEST_ELEMENTS = 1 << 23  # In the largest signal. A smaller model waits for its launches.
+_MOST_TAPS = 16
 
 Length = int | Sequence[int]
 
@@ -28,6 +30,33 @@ def _after(height: int, length: Length) -> tuple[int, ...]:
     return (height, length) if isinstance(length, int) else (height, *length)
 
 
+def _depthwise(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None,
+    stride: Length,
+    padding: Length | str,
+    dilation: Length,
+) -> Tensor:
+    """As a sum of shifted copies, which Inductor joins with its neighbours.
+
+    PyTorch's and cuDNN's kernels for it take ten times as long as a copy, or more.
+    """
+    step, gap = _after(1, stride)[1], _after(1, dilation)[1]
+    reach = gap * (weight.size(2) - 1)
+    if isinstance(padding, str):
+        sides = (reach // 2, reach - reach // 2) if padding == "same" else (0, 0)
+    else:
+        sides = (_after(0, padding)[1],) * 2
+    padded = functional.pad(x, sides).float()
+    last = padded.size(2) - reach
+    y = sum(
+        padded[..., k * gap : k * gap + last : step] * weight[..., k] for k in range(weight.size(2))
+    )
+    total: Tensor = y if bias is None else y + bias[:, None]  # type: ignore[assignment]
+    return total.to(x.dtype).contiguous()
+
+
 def _conv1d(
     input: Tensor,
     weight: Tensor,
@@ -37,6 +66,8 @@ def _conv1d(
     dilation: Length = 1,
     groups: int = 1,
 ) -> Tensor:
+    if groups == input.size(1) == weight.size(0) > 1 and weight.size(2) <= _MOST_TAPS:
+        return _depthwise(input, weight, bias, stride, padding, dilation)
     sides: Any = padding if isinstance(padding, str) else _after(0, padding)
     lengths = (_after(1, stride), sides, _after(1, dilation))
     y = torch.conv2d(_as_image(input), _as_image(weight), bias, *lengths, groups)
@@ -60,15 +91,18 @@ def _conv_transpose1d(
     return y.squeeze(2).contiguous()
 
 
-_ON_IMAGES = {"conv1d": _conv1d, "conv_transpose1d": _conv_transpose1d}
+ON_IMAGES = {"conv1d": _conv1d, "conv_transpose1d": _conv_transpose1d}
 
 
 def _suits(node: fx.Node) -> bool:
     y = example(node)
-    if name_of(node) not in _ON_IMAGES or not is_plain(node) or not y.is_cuda or y.dim() != 3:
+    if name_of(node) not in ON_IMAGES or not is_plain(node) or not y.is_cuda or y.dim() != 3:
         return False
     has_tensor_cores = y.itemsize == 2 or (y.itemsize == 4 and torch.backends.cudnn.allow_tf32)
-    return bool(has_tensor_cores and y.is_contiguous() and not y.requires_grad)
+    is_cast = any(
+        example(each).dtype is not y.dtype for each in node.all_input_nodes if is_plain(each)
+    )
+    return bool(has_tensor_cores and y.is_contiguous() and not (y.requires_grad or is_cast))
 
 
 def move_channels_last(graph: fx.Graph) -> list[fx.Node]:
@@ -77,7 +111,7 @@ def move_channels_last(graph: fx.Graph) -> list[fx.Node]:
     if all(math.prod(map(now, example(each).shape)) < FEWEST_ELEMENTS for each in found):
         return []
     for node in found:
-        node.target = _ON_IMAGES[name_of(node)]
+        node.target = ON_IMAGES[name_of(node)]
     return found
 
 

@@ -183,7 +183,22 @@ class Op:
         """As `direct`, but for autograd to record. The caller has seen that nothing observes it."""
         if any(map(_needs_formula, args)):
             _decline()
-        return self.op(*args)
+        return self._recorded(*args)
+
+    @cached_property
+    def _recorded(self) -> Callable[..., Any]:
+        """The op's own way through the dispatcher would take twice as long."""
+        if self.returns != "Tensor":
+            return self.op  # type: ignore[no-any-return]
+
+        def forward(ctx: Any, *args: Any) -> Tensor:
+            y = self.direct(*args)
+            self._save(ctx, args, y)
+            return y
+
+        members = {"forward": staticmethod(forward), "backward": staticmethod(self._backward)}
+        function: Any = type(f"vecact_{self._name}", (torch.autograd.Function,), members)
+        return function.apply  # type: ignore[no-any-return]
 
     def _by_name(self, args: Sequence[object]) -> dict[str, Any]:
         rest = (each.default for each in self.arguments[len(args) :])

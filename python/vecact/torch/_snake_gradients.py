@@ -18,6 +18,7 @@ LIBRARY.define(
 )
 for _device in DEVICES:
     LIBRARY.impl("snake_backward", _core._for_pytorch["_snake_backward"], _device)
+_KERNEL = torch.ops.vecact.snake_backward.default
 
 
 @torch.library.register_fake("vecact::snake_backward", lib=LIBRARY)  # type: ignore[untyped-decorator]
@@ -30,6 +31,8 @@ def _signals(x: Tensor, axis: int | None, is_filtered: bool) -> Tensor:
     """As [batch, channels, time]. Without filters, any axes can pass for time."""
     if axis is None:
         return x.reshape(1, 1, -1)
+    if x.dim() == 3 and axis == 1:
+        return x
     channels = x.size(axis)
     if axis == x.dim() - 1:
         return x.reshape(-1, x.size(-2) if is_filtered else x.numel() // channels, channels).mT
@@ -39,6 +42,8 @@ def _signals(x: Tensor, axis: int | None, is_filtered: bool) -> Tensor:
 
 
 def _restored(signals: Tensor, x: Tensor, axis: int | None, is_filtered: bool) -> Tensor:
+    if x.dim() == 3 and axis == 1:
+        return signals
     if axis == x.dim() - 1:
         return signals.mT.reshape(x.shape)
     if axis is not None and is_filtered:
@@ -70,7 +75,7 @@ def backward(
     has_channels = x.dim() > 1 if is_filtered else not is_uniform
     along = axis % x.dim() if has_channels else None
     signals = _signals(x, along, is_filtered)
-    dx, sums = torch.ops.vecact.snake_backward(
+    dx, sums = _KERNEL(
         signals,
         _signals(gradient, along, is_filtered),
         alpha,

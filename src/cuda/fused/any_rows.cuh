@@ -41,11 +41,17 @@ class AnyRow : RowOf<T> {
       Totals own;
       std::int64_t first = team.rank;
       do {
-        own.add(Totals::template of_slots<kSlotsInARound>([&](int k) {
-          const Slot at = this->slot(0, args.cols, first + k * team.size);
-          return Totals::of(this->add(at, is_sum_stored_), at.end, centres, so_far);
-        }));
-        first += kSlotsInARound * team.size;
+        const auto half_from = [&](std::int64_t start) {
+          return Totals::template of_slots<kSlotsInARound / 2>([&](int k) {
+            const Slot at = this->slot(0, args.cols, start + k * team.size);
+            return Totals::of(this->add(at, is_sum_stored_), at.end, centres, so_far);
+          });
+        };
+        Totals round;
+#pragma unroll 1
+        for (int half = 0; half < 2; ++half, first += kSlotsInARound / 2 * team.size)
+          round.add(half_from(first));
+        own.add(round);
       } while (first * kSize < args.cols);
       is_sum_stored_ = true;
       return own;
@@ -127,7 +133,7 @@ class AnyRow : RowOf<T> {
 };
 
 template <class T, class S, Tier kTier>
-__global__ void __launch_bounds__(kMostTeam<T>)
+__global__ void __launch_bounds__(kMostTeam)
     any_rows_kernel(const __grid_constant__ PiecePlan<Parameter<T>> plan,
                     const __grid_constant__ FusedArgs args) {
   const Team team(plan.team);
@@ -161,7 +167,7 @@ vecact_status launch_pieces(const FusedArgs& args) {
   const int team =
       has_row_norm ? team_for_a_norm<T>(args.cols)
                    : Team::size_for(slots <= kWarp ? slots : divide_up(slots, kSlotsForEachMember),
-                                    kMostTeam<T>);
+                                    kMostTeam);
   // A piece that no warp could take in a few steps gets the whole team.
   const bool is_dealt = has_row_norm && length != args.cols && slots <= 4 * kWarp;
   const std::int64_t teams_in_row = has_row_norm ? 1 : divide_up(args.cols, length);

@@ -30,88 +30,104 @@ inline constexpr bool kIsSnake = false;
 template <Tier kTier>
 inline constexpr bool kIsSnake<detail::Snake<kTier>> = true;
 
-/// kWidth channels of a batch item, of which `at.end` exist from `at.col` on.
+/// Those of kWidth channels. Loads that a kernel has no use for compile to nothing.
 template <class T, int kWidth>
-struct ChannelStages {
+struct ChannelParameters {
   using Each = Values<float, kWidth>;
 
-  /// Calls body(h), where h(k, i) is what the norm or the activation takes.
-  template <class Bundle, class Body>
-  VECACT_INLINE void with_h(const Bundle& bundle, const Body& body) const {
-    const auto packs = load_h<T>(args, bundle, [&] {
-      return [bias = load<T>(args.bias, -0.0F)](int, int i) { return bias[i]; };
-    });
-    const Each open = load<T>(has_sum_stage(args) ? vecact_input{} : args.bias, -0.0F);
-    body([&](int k, int i) { return packs(k, i) + open[i]; });
+  /// `channels.end` of them exist, from `channels.col` on.
+  VECACT_INLINE ChannelParameters(const FusedArgs& args, std::int64_t item, const Slot& channels) {
+    const auto load = [&](auto element, const vecact_input& array, float absent) {
+      using Element = decltype(element);
+      if (array.data == nullptr) return Each::filled(absent);
+      const Element* first = row_of<const Element>(array, item, 0) + channels.col;
+      return Each::widened(Pack<Element, kWidth>::load(first, channels));
+    };
+    const auto load_weights = [&](const vecact_input& array, float absent) {
+      const bool is_narrow = sizeof(T) == 2 && args.weight_type != VECACT_F32;
+      return is_narrow ? load(T(), array, absent) : load(0.0F, array, absent);
+    };
+    bias = load(T(), args.bias, -0.0F);
+    weight = load_weights(args.weight, 1) + Each::filled(static_cast<float>(args.weight_offset));
+    shift = load_weights(args.shift, -0.0F);
+    a = load(0.0F, {args.snake.a, 0, 0}, 0);
+    g = load(0.0F, {args.snake.g, 0, 0}, 0);
+  }
+
+  Each bias;
+  Each weight;
+  Each shift;
+  Each a;
+  Each g;
+};
+
+/// Only with kMayAdd can h be a stage, which takes registers. parameters() gives the bundle's
+/// ChannelParameters, and is called once its loads are under way.
+template <class T, bool kMayAdd>
+struct ChannelStages {
+  /// A function of the slot and the element: what the norm or the activation takes.
+  template <class Bundle, class Parameters>
+  static VECACT_INLINE auto load(const FusedArgs& args, const Bundle& bundle,
+                                 const Parameters& parameters) {
+    const auto load_bias = [&] {
+      return [bias = parameters().bias](int, int i) { return bias[i]; };
+    };
+    const auto packs = kMayAdd ? load_h<T>(args, terms_of(args), bundle, load_bias)
+                               : bundle.template load<T>(args.x);
+    using Each = decltype(parameters().bias);
+    const Each open = kMayAdd && has_sum_stage(args) ? Each::filled(-0.0F) : parameters().bias;
+    return [=](int k, int i) { return packs(k, i) + open[i]; };
   }
 
   /// To one spread for each channel.
-  template <class Bundle>
-  VECACT_INLINE void add_moments(const Bundle& bundle, ThreadSpread* spreads) const {
-    with_h(bundle, [&](const auto& h) {
+  template <int kWidth, class Bundle, class Parameters>
+  static VECACT_INLINE void measure(const FusedArgs& args, const Bundle& bundle,
+                                    const Parameters& parameters, ThreadSpread (&spreads)[kWidth]) {
+    const auto h = load(args, bundle, parameters);
 #pragma unroll
-      for (int i = 0; i < kWidth; ++i) {
-        if (spreads[i].count == 0) spreads[i].pivot = h(0, i).value;
-      }
+    for (int i = 0; i < kWidth; ++i) {
+      if (spreads[i].count == 0) spreads[i].pivot = h(0, i).value;
+    }
+    const auto add_all = [&](bool is_full) {
 #pragma unroll
       for (int k = 0; k < Bundle::kCount; ++k) {
-        if (!bundle.has(k, 0)) break;
 #pragma unroll
         for (int i = 0; i < Bundle::kSize; ++i) {
-          if (bundle.has(k, i)) spreads[i % kWidth].add(h(k, i).value);
+          if (is_full || bundle.has(k, i)) spreads[i % kWidth].add(h(k, i).value);
         }
       }
-    });
+    };
+    bundle.has(Bundle::kCount - 1, Bundle::kSize - 1) ? add_all(true) : add_all(false);
   }
 
-  /// standard_of(i) gives the standardiser of channel i. Without a norm it is null.
-  template <class Formula, class Bundle, class StandardOf>
-  VECACT_INLINE void write(const Bundle& bundle, const StandardOf& standard_of) const {
+  /// standard_of(i) gives the standardiser of element i. Without a norm it is null.
+  template <class Formula, class Bundle, class Parameters, class StandardOf>
+  static VECACT_INLINE void write(const FusedArgs& args, const Bundle& bundle,
+                                  const Parameters& parameters, const StandardOf& standard_of) {
     using Slots = Packs<T, Bundle::kSize, Bundle::kCount>;
-    with_h(bundle, [&](const auto& h) {
-      if constexpr (std::is_null_pointer_v<StandardOf>) {
-        bundle.store(activated<Formula, Slots>(h), args.y);
-      } else {
-        const Each weight =
-            load_weights(args.weight, 1) + Each::filled(static_cast<float>(args.weight_offset));
-        const Each shift = load_weights(args.shift, -0.0F);
-        detail::Standardiser<float> standards[kWidth];
-#pragma unroll
-        for (int i = 0; i < kWidth; ++i) standards[i] = standard_of(i);
-        const Slots n = Slots::of([&](int k, int i) {
-          return normalised(h(k, i), standards[i % kWidth], weight[i], shift[i]);
-        });
-        bundle.store(activated<Formula, Slots>(n), args.y);
-      }
-    });
-  }
-
-  template <class Formula, class Slots, class N>
-  VECACT_INLINE Slots activated(const N& n) const {
-    if constexpr (!kIsSnake<Formula>) {
-      return Slots::of([&](int k, int i) { return Formula()(n(k, i)); });
+    const auto h = load(args, bundle, parameters);
+    const auto own = parameters();
+    const auto finish = [&](const auto& n) {
+      bundle.store(Slots::of([&](int k, int i) {
+                     if constexpr (kIsSnake<Formula>) {
+                       return Formula()(n(k, i), own.a[i], own.g[i]);
+                     } else {
+                       return Formula()(n(k, i));
+                     }
+                   }),
+                   args.y);
+    };
+    if constexpr (std::is_null_pointer_v<StandardOf>) {
+      finish(h);
     } else {
-      const Each a = load<float>({args.snake.a, 0, 0}, 0);
-      const Each g = load<float>({args.snake.g, 0, 0}, 0);
-      return Slots::of([&](int k, int i) { return Formula()(n(k, i), a[i], g[i]); });
+      detail::Standardiser<float> standards[Bundle::kSize];
+#pragma unroll
+      for (int i = 0; i < Bundle::kSize; ++i) standards[i] = standard_of(i);
+      finish(Slots::of([&](int k, int i) {
+        return normalised(h(k, i), standards[i], own.weight[i], own.shift[i]);
+      }));
     }
   }
-
-  template <class Element>
-  VECACT_INLINE Each load(const vecact_input& array, float absent) const {
-    if (array.data == nullptr) return Each::filled(absent);
-    const Element* first = row_of<const Element>(array, item, 0) + at.col;
-    return Each::widened(Pack<Element, kWidth>::load(first, at));
-  }
-
-  VECACT_INLINE Each load_weights(const vecact_input& array, float absent) const {
-    if (sizeof(T) == 2 && args.weight_type != VECACT_F32) return load<T>(array, absent);
-    return load<float>(array, absent);
-  }
-
-  const FusedArgs& args;
-  std::int64_t item;
-  Slot at;
 };
 
 }  // namespace vecact::cuda

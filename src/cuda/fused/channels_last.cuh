@@ -6,7 +6,6 @@
 #include <cstdint>
 
 #include "cuda/fused/channels.cuh"
-#include "cuda/loops/team.cuh"
 
 namespace vecact::cuda {
 
@@ -59,20 +58,24 @@ __global__ void __launch_bounds__(kTileThreads, 6)
   follow_previous_kernel();
   if (index >= plan.threads) return;
   const Column bundle = down_from<T>(item, row, col, plan.step_bits, args.rows);
-  const ChannelStages<T, Column::kSize> stages = {args, item, {0, col, 0, Column::kSize}};
+  const auto parameters = [&] {
+    return ChannelParameters<T, Column::kSize>(args, item, {0, col, 0, Column::kSize});
+  };
   if constexpr (kHasNorm) {
-    stages.template write<Formula>(bundle, [&](int i) { return plan.table.get(item, col + i); });
+    ChannelStages<T, false>::template write<Formula>(
+        args, bundle, parameters, [&](int i) { return plan.table.get(item, col + i); });
   } else {
-    stages.template write<Formula>(bundle, nullptr);
+    ChannelStages<T, true>::template write<Formula>(args, bundle, parameters, nullptr);
   }
 }
 
-/// For has_channel_stages and has_whole_columns. A norm's table must be filled, and its sum
-/// written.
+/// For has_channel_stages and has_whole_columns. With a norm, the table must be filled, and h must
+/// be no stage.
 template <class T, Tier kTier, bool kHasNorm>
 vecact_status map_channels_last(const FusedArgs& args) {
   using Column = ColumnBundle<T>;
-  const int step = power_of_two_for(divide_up(args.rows, Column::kCount), tune("STEP", 8));
+  constexpr int kMostStep = 8;
+  const int step = power_of_two_for(divide_up(args.rows, Column::kCount), kMostStep);
   const std::int64_t tiles = divide_up(args.rows, step * Column::kCount);
   const std::int64_t slots = args.cols / Column::kSize;
   const TilePlan plan = {args.batch * tiles * step * slots, __builtin_ctz(step),
@@ -98,7 +101,7 @@ struct PanelPlan {
         panels(divide_up(args.cols, 4 << width_bits)),
         chunks(1),
         table(args) {
-    const std::int64_t kRowsForAThread = tune("PR", 32);
+    constexpr std::int64_t kRowsForAThread = 64;
     const std::int64_t most = kMostSpreadsInAnItem / std::max<std::int64_t>(args.cols, 1);
     const std::int64_t unit = kRowsForAThread * (kPanelThreads >> width_bits);
     rows = std::max(round_up(divide_up(args.rows, std::max<std::int64_t>(most, 1)), unit), unit);
@@ -114,8 +117,8 @@ struct PanelPlan {
   Spread* spreads = nullptr;  // [batch, channels, chunks], after the table.
 };
 
-template <class T>
-__global__ void __launch_bounds__(kPanelThreads, 3)
+template <class T, bool kMayAdd>
+__global__ void __launch_bounds__(kPanelThreads, kMayAdd ? 2 : 3)
     last_moments_kernel(const __grid_constant__ PanelPlan plan, bool is_aligned,
                         const __grid_constant__ FusedArgs args) {
   constexpr int kSize = ColumnBundle<T>::kSize;
@@ -131,17 +134,19 @@ __global__ void __launch_bounds__(kPanelThreads, 3)
   follow_previous_kernel();
 
   ThreadSpread own[kSize];
-  const ChannelStages<T, kSize> stages = {args, item, at};
+  const ChannelParameters<T, kSize> loaded(args, item, at);
+  const auto parameters = [&] { return loaded; };
+  using Stages = ChannelStages<T, kMayAdd>;
   std::int64_t row = chunk * plan.rows + (threadIdx.x >> plan.width_bits);
 #pragma unroll 1
   for (; row < end && at.end == kSize; row += ColumnBundle<T>::kCount << step_bits) {
     ColumnBundle<T> bundle = down_from<T>(item, row, at.col, step_bits, end);
     bundle.is_aligned = is_aligned;
-    stages.add_moments(bundle, own);
+    Stages::measure(args, bundle, parameters, own);
   }
 #pragma unroll 1
   for (; row < end && !at.is_empty(); row += 1 << step_bits)
-    stages.add_moments(PartialSlot<kSize>{item, {row, at.col, 0, at.end}}, own);
+    Stages::measure(args, PartialSlot<kSize>{item, {row, at.col, 0, at.end}}, parameters, own);
 
   __shared__ alignas(Spread) unsigned char storage[kPanelThreads * kSize * sizeof(Spread)];
   auto* all = reinterpret_cast<Spread*>(storage);
@@ -156,36 +161,39 @@ __global__ void __launch_bounds__(kPanelThreads, 3)
   plan.spreads[(item * args.cols + col) * plan.chunks.value() + chunk] = total;
 }
 
-/// A team takes a group, whose `count` spreads follow one another.
+/// A warp takes a group, whose `count` spreads follow one another.
 template <class Lane>
-__global__ void __launch_bounds__(kPanelThreads)
-    last_groups_kernel(int threads, std::int64_t groups, std::int64_t size, std::int64_t count,
-                       double eps, const Spread* spreads, StandardTable<Lane> table) {
-  const Team team(threads);
-  const auto group = team.index<std::int64_t>();
+__global__ void __launch_bounds__(kWarp)
+    last_groups_kernel(std::int64_t size, std::int64_t count, double eps, const Spread* spreads,
+                       StandardTable<Lane> table) {
+  constexpr int kInFlight = 8;
+  spreads += blockIdx.x * count;
   follow_previous_kernel();
-  if (group >= groups) return;
   Spread total;
-  for (std::int64_t i = team.rank; i < count; i += team.size) total.add(spreads[group * count + i]);
-  total = team.total(total);
-  // Only the first member's pivot counts, since the total depends on it.
-  if (team.rank == 0) table.fill(0, group * size, size, 0, 1, total.standardiser(eps));
+  for (std::int64_t first = threadIdx.x; first < count; first += kInFlight * kWarp) {
+    Spread some[kInFlight];
+#pragma unroll
+    for (int k = 0; k < kInFlight; ++k) {
+      if (first + k * kWarp < count) some[k] = spreads[first + k * kWarp];
+    }
+    for (const Spread& each : some) total.add(each);
+  }
+  table.fill(0, blockIdx.x * size, size, static_cast<int>(threadIdx.x), kWarp,
+             total.total_in_warp().standardiser(eps));
 }
 
 /// Writes the sum, and fills the table.
-template <class T>
+template <class T, bool kMayAdd>
 vecact_status measure_channels_last(const FusedArgs& args) {
   const PanelPlan plan(args);
   const std::int64_t chunks = plan.chunks.value();
-  VECACT_RETURN_IF_ERROR(launch<last_moments_kernel<T>>(
+  VECACT_RETURN_IF_ERROR((launch<last_moments_kernel<T, kMayAdd>>(
       args, {args.batch * chunks * plan.panels.value(), kPanelThreads}, plan,
-      has_whole_columns<T>(args), args));
+      has_whole_columns<T>(args), args)));
   const std::int64_t size = args.cols / std::max<std::int64_t>(args.groups, 1);
-  const int team = Team::size_for(divide_up(size * chunks, 2), kPanelThreads);
-  const std::int64_t groups = args.batch * args.groups;
-  return launch<last_groups_kernel<float>>(args, Team::grid_for(groups, team), team, groups, size,
-                                           size * chunks, args.eps,
-                                           static_cast<const Spread*>(plan.spreads), plan.table);
+  return launch<last_groups_kernel<Parameter<T>>>(
+      args, {args.batch * args.groups, kWarp}, size, size * chunks, args.eps,
+      static_cast<const Spread*>(plan.spreads), plan.table);
 }
 
 }  // namespace vecact::cuda

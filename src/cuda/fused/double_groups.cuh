@@ -11,7 +11,7 @@
 namespace vecact::cuda {
 
 template <class T>
-__global__ void __launch_bounds__(kMostTeam<T>)
+__global__ void __launch_bounds__(kMostTeam)
     double_groups_kernel(std::int64_t size, Divisor<std::uint64_t> time, StandardTable<T> table,
                          const __grid_constant__ FusedArgs args) {
   const Team team(static_cast<int>(blockDim.x));
@@ -48,8 +48,7 @@ __global__ void __launch_bounds__(kMostTeam<T>)
 /// Writes the sum, and fills the table.
 inline vecact_status measure_double_groups(const FusedArgs& args) {
   const std::int64_t size = args.channels() / std::max<std::int64_t>(args.groups, 1);
-  const int team =
-      Team::size_for(std::max<std::int64_t>(size * args.time(), kWarp), kMostTeam<double>);
+  const int team = Team::size_for(std::max<std::int64_t>(size * args.time(), kWarp), kMostTeam);
   return launch<double_groups_kernel<double>>(args, {args.batch * args.groups, team}, size,
                                               Divisor<std::uint64_t>(args.time()),
                                               StandardTable<double>(args), args);

@@ -11,15 +11,12 @@
 
 namespace vecact::cuda {
 
-inline constexpr int kSlotsInARound = 4;
-
-/// The first leaves each thread 80 registers.
-template <class T>
-inline constexpr int kMostTeam = sizeof(T) == 8 ? 384 : 768;
+inline constexpr int kSlotsInARound = 8;
+inline constexpr int kMostTeam = 512;
 
 template <class T>
 int team_for_a_norm(std::int64_t cols) {
-  return Team::size_for(divide_up(cols, kSlotsInARound * kSlotSize<T>), kMostTeam<T>);
+  return Team::size_for(divide_up(cols, kSlotsInARound * kSlotSize<T>), kMostTeam);
 }
 
 template <class Lane>
@@ -31,6 +28,12 @@ struct MomentTotals {
     using V = Lanes<Lane>;
     const auto d = h.of(
         [&](int i) { return i < count ? mul_sub(h[i], V(so_far.scale), V(so_far.pivot)) : V(0); });
+    return of(d, centres);
+  }
+
+  template <int kSize>
+  static VECACT_INLINE MomentTotals of(const Values<Lane, kSize>& d, bool centres) {
+    using V = Lanes<Lane>;
     V squares[2] = {d[0] * d[0], d[1] * d[1]};
 #pragma unroll
     for (int i = 2; i < kSize; ++i) squares[i % 2] = mul_add(d[i], d[i], squares[i % 2]);

@@ -6,20 +6,40 @@
 
 #include <vecact/detail/math/norm.h>
 
-#include "cuda/target.cuh"
+#include "cuda/loops/group.cuh"
 
 namespace vecact::cuda {
 
 /// The sums of d = x - pivot and of d^2.
-struct Spread {
+struct alignas(16) Spread {
+  VECACT_INLINE Spread about(double other) const {
+    const double gap = pivot - other;
+    const double moved = ::fma(count, gap, first);
+    return {count, other, moved, second + gap * (moved + first)};
+  }
+
   /// It keeps its own pivot, unless it is empty.
   VECACT_INLINE void add(const Spread& other) {
     if (count == 0) pivot = other.pivot;
-    const double gap = other.pivot - pivot;
-    const double moved = ::fma(other.count, gap, other.first);
-    second += ::fma(gap, moved + other.first, other.second);
-    first += moved;
+    add_alike(other.about(pivot));
+  }
+
+  VECACT_INLINE void add_alike(const Spread& other) {
     count += other.count;
+    first += other.first;
+    second += other.second;
+  }
+
+  /// About the pivot of the first lane, which is empty only if all are. The whole warp must call
+  /// it.
+  VECACT_INLINE Spread total_in_warp() const {
+    Spread total = about(__shfl_sync(~0U, static_cast<float>(pivot), 0, kWarp));
+#pragma unroll
+    for (int distance = 1; distance < kWarp; distance *= 2) {
+      const auto of_other = [&](double own) { return exchanged(own, distance, ~0U); };
+      total.add_alike({of_other(total.count), 0, of_other(total.first), of_other(total.second)});
+    }
+    return total;
   }
 
   VECACT_INLINE detail::Standardiser<float> standardiser(double eps) const {
@@ -30,8 +50,10 @@ struct Spread {
     const double variance = ::fmax(::fma(second, weight, -lead * lead), 0.0);
     // With this scale, no element is far from 1, or else all are tiny.
     const double square = ::fma(pivot + lead, pivot + lead, variance);
-    const int exponent = ::min(::max(::ilogb(square) / 2, 1 - F::kBias), F::kBias - 1);
-    const double scale = ::ldexp(1.0, -exponent);
+    constexpr int kBias = detail::Format<double>::kBias;
+    const int exponent =
+        ::min(::max(((__double2hiint(square) >> 20) - kBias) / 2, 1 - F::kBias), F::kBias - 1);
+    const double scale = __hiloint2double((kBias - exponent) << 20, 0);
     const auto centre = static_cast<float>((pivot + lead) * scale);
     // A constant group may have no spread at all. Its d is 0, and any finite gain will do.
     const auto gain =

@@ -1,6 +1,7 @@
 // The first stage of a fused call: h = residual + (x + bias).
 #pragma once
 
+#include "cuda/fused/recipes.cuh"
 #include "cuda/loops/bundle.cuh"
 
 namespace vecact::cuda {
@@ -26,17 +27,17 @@ inline FusedArgs after_sum(FusedArgs args) {
 /// A bundle of h if that is a stage, or else of x. Any sum is written. load_bias() gives any
 /// bias as a function of the slot and the element.
 template <class T, class Bundle, class LoadBias>
-VECACT_INLINE auto load_h(const vecact_stages& stages, const Bundle& bundle,
+VECACT_INLINE auto load_h(const FusedArgs& args, unsigned stages, const Bundle& bundle,
                           const LoadBias& load_bias) {
-  const auto x = bundle.template load<T>(stages.x);
-  if (!has_sum_stage(stages)) return x;
-  const auto residual = stages.residual.data != nullptr ? bundle.template load<T>(stages.residual)
-                                                        : x.of_number(-0.0F);
+  const auto x = bundle.template load<T>(args.x);
+  if ((stages & kAddition) == 0) return x;
+  const auto residual =
+      (stages & kResidual) != 0 ? bundle.template load<T>(args.residual) : x.of_number(-0.0F);
   const auto with = [&](const auto& bias) {
     return x.of([&](int k, int i) { return residual(k, i) + (x(k, i) + bias(k, i)); });
   };
-  const auto h = stages.bias.data != nullptr ? with(load_bias()) : residual + x;
-  if (stages.sum.data != nullptr) bundle.store(h, stages.sum);
+  const auto h = (stages & kBias) != 0 ? with(load_bias()) : residual + x;
+  if ((stages & kSum) != 0) bundle.store(h, args.sum);
   return h;
 }
 

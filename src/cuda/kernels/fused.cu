@@ -39,6 +39,10 @@ FusedArgs sum_of(const FusedArgs& args) {
   return sum;
 }
 
+bool is_plain_norm(const FusedArgs& args) {
+  return has_channel_stages(args) && !has_sum_stage(args);
+}
+
 template <class T, Tier kTier>
 struct Kernels {
   static constexpr bool kIsDouble = sizeof(T) == 8;
@@ -46,7 +50,7 @@ struct Kernels {
   /// For stages that take no whole channels.
   static vecact_status run_rows(const FusedArgs& args) {
     if constexpr (!kIsDouble) {
-      VECACT_LAUNCH_IF(args, can_hold_rows<T>(args), launch_held_rows<T, kTier>(args));
+      if (const auto status = launch_if_held<T, kTier>(args)) return *status;
       const bool is_quick = has_channel_stages(args);
       VECACT_LAUNCH_IF(args, is_quick && args.is_channels_first(),
                        map_channels_first<T, kTier>(args));
@@ -56,31 +60,43 @@ struct Kernels {
     return launch_any_rows<T, kTier>(args);
   }
 
+  static vecact_status write_any_sum(const FusedArgs& args) {
+    return args.sum.data != nullptr ? run_rows(sum_of(args)) : VECACT_OK;
+  }
+
   /// Writes the sum, and fills the table.
   static vecact_status measure_groups(const FusedArgs& args) {
     if constexpr (kIsDouble) {
       return measure_double_groups(args);
     } else {
       VECACT_LAUNCH_IF(args, args.is_channels_first(), launch_first_groups<T, void>(args));
-      return measure_channels_last<T>(args);
+      VECACT_LAUNCH_IF(args, has_sum_stage(args), measure_channels_last<T, true>(args));
+      return measure_channels_last<T, false>(args);
     }
   }
 
   static vecact_status apply_table(const FusedArgs& args) {
     VECACT_LAUNCH_IF(args, args.snake.is_antialiased != 0, launch_filtered<T, kTier>(args));
     if constexpr (!kIsDouble) {
-      VECACT_LAUNCH_IF(args, has_channel_stages(args) && has_whole_columns<T>(args, args.y),
-                       map_channels_last<T, kTier, true>(args));
+      VECACT_LAUNCH_IF(
+          args,
+          is_plain_norm(args) && !args.is_channels_first() && has_whole_columns<T>(args, args.y),
+          map_channels_last<T, kTier, true>(args));
     }
     return launch_any_rows<T, kTier>(args);
   }
 
+  static vecact_status run_in_clusters(const FusedArgs& args) {
+    VECACT_RETURN_IF_ERROR(write_any_sum(args));
+    return with_channel_formula<kTier>(args, [&](auto formula) {
+      return launch_first_groups<T, decltype(formula)>(after_sum(args));
+    });
+  }
+
   static vecact_status run_groups(const FusedArgs& args) {
     if constexpr (!kIsDouble) {
-      VECACT_LAUNCH_IF(args, args.is_channels_first() && has_channel_stages(args),
-                       with_channel_formula<kTier>(args, [&](auto formula) {
-                         return launch_first_groups<T, decltype(formula)>(args);
-                       }));
+      VECACT_LAUNCH_IF(args, args.is_channels_first() && is_plain_norm(after_sum(args)),
+                       run_in_clusters(args));
     }
     const std::int64_t spreads =
         kIsDouble || args.is_channels_first() ? 0 : PanelPlan(args).chunks.value();
@@ -98,7 +114,7 @@ struct Kernels {
   }
 
   static vecact_status run_filters(const FusedArgs& args) {
-    if (args.sum.data != nullptr) VECACT_RETURN_IF_ERROR(run_rows(sum_of(args)));
+    VECACT_RETURN_IF_ERROR(write_any_sum(args));
     return launch_filtered<T, kTier>(after_sum(args));
   }
 };

@@ -129,8 +129,7 @@ vecact_status run_backward(const BackwardArgs& args) {
   using P = Parameter<T>;
   const std::int64_t in_an_item = divide_up(args.time, Pass::kLength);
   const std::int64_t runs = args.batch * in_an_item;
-  const int lanes =
-      std::max(power_of_two_for(runs / tune("RUNS", Pass::kRunsForALane), kMostLanes), kWarp);
+  const int lanes = std::max(power_of_two_for(runs / Pass::kRunsForALane, kMostLanes), kWarp);
   const Signals signals = {
       args.x, args.dy, args.dx, args.time, runs, Divisor<std::uint64_t>(in_an_item), lanes};
   const int threads = kForm == kAlongRows ? std::min(lanes, kBlock) : kBlock;

@@ -195,8 +195,13 @@ __global__ void __launch_bounds__(kMostSharingBlock, 2) softmax_kernel(Lines<T> 
 
   summary.merge([&](auto total) { return line.total(total, lines.threads); });
   if (lines.blocks > 1) {
-    summary = of_block_in_cluster(summary, threadIdx.x & (lines.blocks - 1));
+    __shared__ alignas(Summary) unsigned char storage[sizeof(Summary)];
+    auto* of_block = reinterpret_cast<Summary*>(storage);
+    if (threadIdx.x == 0) *of_block = summary;
+    meet_cluster();
+    summary = *in_block_of_cluster(of_block, threadIdx.x & (lines.blocks - 1));
     summary.merge([&](auto total) { return total_in_warp(total, lines.blocks); });
+    release_cluster();
   }
 
   const auto formula = summary.formula();
@@ -226,7 +231,7 @@ struct Softmax {
     const std::int64_t slots = divide_up(lines.length, kSlotSize<T>);
     // Few slots for each thread finish a small call sooner, and many keep a large one's memory
     // busy.
-    const int wanted = slots <= 4 * kWarp ? tune("SMS", kHeldSlots / 2) : tune("SML", kHeldSlots);
+    const int wanted = slots <= kWarp ? kHeldSlots / 2 : kHeldSlots;
     lines.threads = power_of_two_for(divide_up(slots, wanted), kMostSharingBlock);
     lines.blocks = power_of_two_for(divide_up(slots, lines.threads * wanted),
                                     features_of<kKernel>() >= kClusters ? kMostCluster : 1);

@@ -52,6 +52,16 @@ struct Packs {
     }
   }
 
+  /// The compiler then widens them again, and does not keep twice the registers for that.
+  VECACT_INLINE Packs afresh() const {
+    Packs same = *this;
+#pragma unroll
+    for (Pack<T, kSize>& pack : same.each) {
+      for (std::uint32_t& word : pack.word) asm volatile("" : "+r"(word));
+    }
+    return same;
+  }
+
   /// max|x| in slot k, and NaN if there is one.
   VECACT_INLINE float largest_size(int k) const {
     if constexpr (sizeof(T) == 2) {
@@ -78,8 +88,8 @@ struct Packs {
 };
 
 /// Slots at equal distances, of which the first `count` are whole and the others are missing. A
-/// missing element reads as 0.
-template <int kElements, int kSlots>
+/// missing element reads as 0. With kStreams, they are the first to leave the cache.
+template <int kElements, int kSlots, bool kStreams = false>
 struct Bundle {
   static constexpr int kSize = kElements;
   static constexpr int kCount = kSlots;
@@ -91,7 +101,13 @@ struct Bundle {
     Packs<T, kSize, kCount> packs = {};
     if (is_aligned) {
       for_each<const T>(array, [&](int k, const T* from) {
-        packs.each[k] = Pack<T, kSize>::load(from, WholeSlot{});
+        using Slots = Pack<T, kSize>;
+        if constexpr (kStreams) {
+          packs.each[k] =
+              bit_cast<Slots>(__ldcs(reinterpret_cast<const typename Slots::Access*>(from)));
+        } else {
+          packs.each[k] = Slots::load(from, WholeSlot{});
+        }
       });
     } else {
       for_each<const T>(array, [&](int k, const T* from) {
@@ -104,10 +120,24 @@ struct Bundle {
   template <class T>
   VECACT_INLINE void store(const Packs<T, kSize, kCount>& packs, const vecact_output& array) const {
     if (is_aligned) {
-      for_each<T>(array, [&](int k, T* to) { packs.each[k].store(to, WholeSlot{}); });
+      for_each<T>(array, [&](int k, T* to) {
+        using Access = typename Pack<T, kSize>::Access;
+        if constexpr (kStreams) {
+          __stcs(reinterpret_cast<Access*>(to), bit_cast<Access>(packs.each[k]));
+        } else {
+          packs.each[k].store(to, WholeSlot{});
+        }
+      });
     } else {
       for_each<T>(array, [&](int k, T* to) { packs.each[k].store_each(to, {0, 0, 0, kSize}); });
     }
+  }
+
+  /// Starts these slots on their way to the L2 cache, which takes no register.
+  template <class T>
+  VECACT_INLINE void prefetch(const vecact_input& array) const {
+    for_each<const T>(
+        array, [](int, const T* from) { asm volatile("prefetch.global.L2 [%0];" ::"l"(from)); });
   }
 
   template <class Element, class Array, class Body>

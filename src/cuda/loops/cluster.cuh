@@ -7,26 +7,36 @@ namespace vecact::cuda {
 
 inline constexpr int kMostCluster = 8;
 
-/// The value that the first thread of block `rank` gave. The whole cluster must call this, and then
-/// leave_cluster. Each block then also sees what the others have written.
-template <class Value>
-VECACT_INLINE Value of_block_in_cluster(Value own, [[maybe_unused]] unsigned rank) {
+// A cluster reads its blocks' shared memory between meet_cluster and release_cluster. No block may
+// end before leave_cluster, since its memory would go with it. All threads call all three.
+
+/// What was read must have been used by now.
+VECACT_INLINE void release_cluster() {
 #if __CUDA_ARCH__ >= 900
-  __shared__ alignas(Value) unsigned char storage[sizeof(Value)];
-  if (threadIdx.x == 0) *reinterpret_cast<Value*>(storage) = own;
-  __cluster_barrier_arrive();
-  __cluster_barrier_wait();
-  own = *static_cast<Value*>(__cluster_map_shared_rank(storage, rank));
-  __cluster_barrier_arrive();
+  __cluster_barrier_arrive_relaxed();
 #endif
-  return own;
 }
 
-/// A block's shared memory must outlive the other blocks' reading of it.
 VECACT_INLINE void leave_cluster() {
 #if __CUDA_ARCH__ >= 900
   __cluster_barrier_wait();
 #endif
+}
+
+VECACT_INLINE void meet_cluster() {
+#if __CUDA_ARCH__ >= 900
+  __cluster_barrier_arrive();
+  __cluster_barrier_wait();
+#endif
+}
+
+/// The same shared variable in another block.
+template <class Value>
+VECACT_INLINE const Value* in_block_of_cluster(Value* own, [[maybe_unused]] unsigned rank) {
+#if __CUDA_ARCH__ >= 900
+  own = static_cast<Value*>(__cluster_map_shared_rank(own, rank));
+#endif
+  return own;
 }
 
 }  // namespace vecact::cuda

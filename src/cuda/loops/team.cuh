@@ -51,33 +51,40 @@ class Team {
   /// totals, so a thread that adds its own terms in pairs can stand for several.
   template <class Total>
   VECACT_INLINE Total total(Total own) const {
-    if (size <= kWarp) return total_of_lanes(own, size);
+    if (__builtin_expect(size < kWarp, false)) return total_of_lanes(own, size);
     own = total_of_lanes(own, kWarp);
+    if (size == kWarp) return own;
     __shared__ alignas(Total) unsigned char storage[kWarp * sizeof(Total)];
     auto* of_warp = reinterpret_cast<Total*>(storage);
     __syncthreads();  // The last total may still be read from there.
     if (rank % kWarp == 0) of_warp[rank / kWarp] = own;
     __syncthreads();
     const int warps = size / kWarp;
+    const auto of = [&](int warp) { return warp < warps ? of_warp[warp] : Total(); };
+    const auto joined = [](Total a, const Total& b) {
+      a.add(b);
+      return a;
+    };
+    if (__builtin_expect(warps <= 4, true)) return in_pairs<4>(of, joined);
     const int lanes = 1 << (32 - __clz(warps - 1));
-    const int warp = rank & (lanes - 1);
-    return total_of_lanes(warp < warps ? of_warp[warp] : Total(), lanes);
+    return total_of_lanes(of(rank & (lanes - 1)), lanes);
   }
 
-  /// The same within each run of `lanes` members, a power of two.
+  /// The same within each run of `lanes` members, for those that are a multiple of `stride` apart.
+  /// Both are powers of two.
   template <class Total>
-  VECACT_INLINE Total total_of_lanes(Total own, int lanes) const {
+  VECACT_INLINE Total total_of_lanes(Total own, int lanes, int stride = 1) const {
 #pragma unroll
     for (int distance = 1; distance < kWarp; distance *= 2) {
       if (distance >= lanes) break;
-      own.add(exchanged(own, distance, mask_));
+      if (distance >= stride) own.add(exchanged(own, distance, mask_));
     }
     return own;
   }
 
-  /// The value of one member of this thread's run.
-  VECACT_INLINE float of_lane(float own, int lane, int lanes) const {
-    return __shfl_sync(mask_, own, lane, lanes);
+  /// The value of the member so many places on, in the same warp.
+  VECACT_INLINE float of_lane(float own, int distance) const {
+    return __shfl_sync(mask_, own, static_cast<int>(threadIdx.x % kWarp) + distance, kWarp);
   }
 
   const int size;
