@@ -109,14 +109,14 @@ def calls(cases: list[Case]) -> Rows:
 
 
 def fused(cases: list[Case]) -> Rows:
-    ops = list(dict.fromkeys(case.op for case in cases))
-    yield "Backend", "Case", "Whose time, over vecact's", *ops
+    known = ("PyTorch eager", "PyTorch compiled", "ONNX Runtime")
+    rivals = [name for name in known if worst(cases, name, PRECISE)]
+    yield "Backend", "Case", "µs", "Over a copy", *(f"{name}, over vecact" for name in rivals)
     for backend, own in by_backend(cases):
-        for setting in dict.fromkeys(f"{case.type} {case.shape}" for case in own):
-            found = [pick(own, f".* {op} {setting}$") for op in ops]
-            for rival in ("PyTorch eager", "PyTorch compiled"):
-                if any(ratios := [worst(each, rival, PRECISE) for each in found]):
-                    yield backend, setting, rival, *ratios
+        for case in own:
+            if precise := case.find(PRECISE):
+                ratios = (case.ratio(name, PRECISE) for name in rivals)
+                yield backend, case.title, precise.time, case.ratio(PRECISE, "copy"), *ratios
 
 
 def slowdowns(cases: list[Case]) -> Rows:
@@ -146,7 +146,7 @@ def misses(cases: list[Case]) -> Rows:
         targets = [
             t
             for t in verdicts.TARGETS[own[0].backend]
-            if not re.search("fused|onnx|models", t.cases)
+            if not re.search("fused|training|onnx|models", t.cases)
         ]
         met, unusual, unmeasured = 0, [], []
         for target in targets:
@@ -171,15 +171,17 @@ TABLES: dict[str, tuple[Callable[[list[Case]], Rows], str]] = {
     "frameworks": (frameworks, "avx.* frameworks:.* 4x4096"),
     "copies": (copies, "cuda kernels:(elementwise|misaligned|antialiased|reductions)"),
     "gemms": (gemms, "cuda kernels:gemm"),
-    "cpu fused": (fused, "avx.* frameworks:fused "),
-    "gpu fused": (fused, "cuda frameworks:fused"),
+    "cpu fused": (fused, "avx512 frameworks:fused "),
+    "gpu fused": (fused, "cuda frameworks:(fused|training)"),
     "cpu models": (models, "avx.* models:.* batch"),
     "cpu training": (models, "avx.* models:.* training"),
-    "gpu models": (models, "cuda models:.* batch"),
+    "gpu models": (models, "cuda models:.* batch 1 "),
+    "gpu serving": (models, "cuda models:.* batch 16"),
+    "gpu training": (models, "cuda models:.* training"),
     "onnx": (onnx_models, "avx.* onnx:"),
     "calls": (calls, "avx.* frameworks:calls (relu|silu|gelu|softmax) "),
     "slowdowns": (slowdowns, "avx.* kernels:(wide|tiny|subnormal)"),
-    "misses": (misses, "(avx.*|cuda) (kernels|frameworks):(?!custom|calls|all|fused)"),
+    "misses": (misses, "(avx.*|cuda) (kernels|frameworks):(?!custom|calls|all|fused|training)"),
 }
 
 

@@ -14,10 +14,12 @@ from ..results import PRECISE, Contender
 from ..run import Run
 from ..timing import Call, host_timer
 from .cuda import graph_timer
+from .onnx_graphs import bind_chain
 from .problem import COMPILED, EAGER, TYPES, Size
 
 Chain = Callable[[Tensor, Tensor, Tensor], tuple[Tensor, ...]]  # Of x, a second array, a weight.
 
+RUNTIME = "ONNX Runtime"
 FP8, FP8_GROUPS = vecact.Quantize("float8_e4m3fn"), vecact.Quantize("float8_e4m3fn", 128)
 
 
@@ -150,6 +152,13 @@ def measure(run: Run, size: Size) -> None:
             few = (x[..., :16, :], other[..., :16, :], w[:16] if has_channels else w)
         truths = chain(*(each.double() for each in few))
         shares = {name: share_of_bound(call(), truths) for name, call in calls.items()}
+        # ONNX Runtime cannot be held below this CPU's best instructions.
+        best = [each for each in vecact.backends() if each != "cuda"][-1]
+        if size.type == "f32" and run.options.backend == best:
+            y = torch.empty_like(x)
+            if session := bind_chain(size.op, *(each.numpy() for each in (x, other, w, y))):
+                session()
+                calls[RUNTIME], shares[RUNTIME] = session, share_of_bound((y,), truths[:1])
 
         inputs = 2 if "add" in size.op or "swiglu" in size.op else 1
         moved = x.nbytes * inputs + sum(each.nbytes for each in out)

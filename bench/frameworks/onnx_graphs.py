@@ -1,6 +1,7 @@
 """Small ONNX Runtime sessions on one thread."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 import numpy.typing as npt
@@ -26,9 +27,8 @@ def bind_graph(
     )
     initializers = [onnx.numpy_helper.from_array(value, name) for name, value in constants.items()]
     graph = onnx.helper.make_graph(nodes, "op", inputs, outputs, initializers)
-    model = onnx.helper.make_model(
-        graph, opset_imports=[onnx.helper.make_opsetid("", 20)], ir_version=9
-    )
+    versions = [onnx.helper.make_opsetid(*each) for each in (("", 20), ("com.microsoft", 1))]
+    model = onnx.helper.make_model(graph, opset_imports=versions, ir_version=9)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(
@@ -58,3 +58,28 @@ def bind_op(op: str, a: Floats, g: Floats, x: Floats, y: Floats) -> Call:
         ],
     }[op]
     return bind_graph(nodes, {"a": a, "g": g} if op == "snake" else {}, ("x", "y"), x, y)
+
+
+def bind_chain(op: str, x: Floats, other: Floats, w: Floats, y: Floats) -> Call | None:
+    """One of fused.py's, unless ONNX Runtime has no node for a part of it on a CPU."""
+    node = onnx.helper.make_node
+    skip = partial(node, outputs=["y", "", "", "h"], domain="com.microsoft")
+    snake = [
+        node("Mul", ["alpha", "h"], ["angle"]),
+        node("Sin", ["angle"], ["sine"]),
+        node("Mul", ["sine", "sine"], ["square"]),
+        node("Mul", ["alpha", "square"], ["wave"]),
+        node("Add", ["h", "wave"], ["y"]),
+    ]
+    biased = node("Add", ["x", "alpha"], ["biased"])
+    nodes = {
+        "add_rms_norm": [skip("SkipSimplifiedLayerNormalization", ["x", "r", "w"], epsilon=1e-6)],
+        "add_layer_norm": [skip("SkipLayerNormalization", ["x", "r", "w", "w"], epsilon=1e-5)],
+        "adain_snake": [node("InstanceNormalization", ["x", "w", "w"], ["h"]), *snake],
+        "bias_add_snake": [biased, node("Add", ["biased", "r"], ["h"]), *snake],
+    }.get(op)
+    if nodes is None:
+        return None
+    read = {name for each in nodes for name in each.input}
+    given = {"r": other, "w": w, "alpha": w[:, None]}
+    return bind_graph(nodes, {k: v for k, v in given.items() if k in read}, ("x", "y"), x, y)

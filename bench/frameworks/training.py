@@ -10,6 +10,7 @@ import vecact.torch
 
 from ..results import PRECISE, Contender
 from ..run import Run
+from ..timing import Call
 from .cuda import graph_timer
 from .problem import EAGER, HALF_KAISER, TYPES, Size, antialiased
 
@@ -51,7 +52,7 @@ def measure(run: Run, size: Size) -> None:
         )
         share = float(max(errors)) / (16 * torch.finfo(x.dtype).eps)
         source, target = torch.ones(2, 5 * x.nbytes // 8, device="cuda")
-        calls = {
+        calls: dict[str, Call] = {
             PRECISE: partial(own, x, alpha, dy),
             EAGER: partial(step, theirs, x, alpha.to(x.dtype), dy),
             "copy": partial(torch.neg, source, out=target),

@@ -19,6 +19,7 @@ import vecact.torch
 from ..results import Case, Contender
 from ..run import Groups, Run
 from ..timing import host_timer
+from . import learning
 from .zoo import FOR_GPUS, MODELS
 
 Step = Callable[[], Tensor]
@@ -131,4 +132,5 @@ def groups(run: Run) -> Groups:
     os.environ["TORCHINDUCTOR_CACHE_DIR"] = tempfile.mkdtemp(dir=caches)
     if run.options.compile:
         torch.compile(torch.cos)(torch.ones(2, device="cuda" if run.gpu else "cpu"))
-    return {name: partial(measure, name) for name in MODELS | (FOR_GPUS if run.gpu else {})}
+    names = MODELS | (FOR_GPUS if run.gpu else {})
+    return {**{name: partial(measure, name) for name in names}, "learning": learning.measure}

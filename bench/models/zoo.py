@@ -52,17 +52,21 @@ def snac() -> Model:
     return decoder, x
 
 
-def bigvgan() -> Model:
+def bigvgan(
+    channels: int = 1536,
+    rates: tuple[int, ...] = (4, 4, 2, 2, 2, 2),
+    kernels: tuple[int, ...] = (3, 7, 11),
+) -> Model:
     from bigvgan import AttrDict, BigVGAN  # noqa: PLC0415 - it takes seconds.
 
     settings = AttrDict(
         num_mels=100,
-        upsample_initial_channel=1536,
-        upsample_rates=[4, 4, 2, 2, 2, 2],
-        upsample_kernel_sizes=[8, 8, 4, 4, 4, 4],
+        upsample_initial_channel=channels,
+        upsample_rates=rates,
+        upsample_kernel_sizes=[2 * each for each in rates],
         resblock="1",
-        resblock_kernel_sizes=[3, 7, 11],
-        resblock_dilation_sizes=[[1, 3, 5]] * 3,
+        resblock_kernel_sizes=kernels,
+        resblock_dilation_sizes=[[1, 3, 5]] * len(kernels),
         activation="snakebeta",
         snake_logscale=True,
         use_tanh_at_final=False,

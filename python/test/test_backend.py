@@ -10,6 +10,7 @@ from torch import nn
 from torch.nn import functional
 
 import vecact.torch as vt
+from vecact.torch import _backend
 from vecact.torch._channels_last import ON_IMAGES
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*torch.jit")
@@ -84,14 +85,16 @@ CHAINS = {
         functional.group_norm(x + y, 2, a.flatten())
     ),
     "group_norm + snake": lambda x, y, a, w: snake(
-        (1 + y[..., :1]) * functional.instance_norm(x, bias=a.flatten()) + y[..., 1:2], a
+        (1 + y[..., :1]) * functional.instance_norm(x, weight=a.flatten(), bias=a.flatten())
+        + y[..., 1:2],
+        a,
     ),
 }
 
 
 @pytest.fixture(autouse=True)
 def small_tensors_repay_on_a_gpu(monkeypatch):
-    monkeypatch.setattr("vecact.torch._backend._REPAYS_IN_EAGER_ON_A_GPU", 0)
+    monkeypatch.setitem(_backend._NODES_IN_A_CALL, "cuda", 0)
 
 
 def operands(dtype=torch.float32, shape=LARGE, device="cpu"):

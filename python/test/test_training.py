@@ -87,7 +87,7 @@ def test_a_norm_alone(device):
         return (
             vt.rms_norm(x.mT, w, weight_offset=1) * vt.rms_norm(x.mT),
             vt.layer_norm(x.mT, w, b) * vt.layer_norm(x.mT, bias=b),
-            vt.group_norm(x, 2, w, b) * vt.group_norm(x, 4),
+            vt.group_norm(x, 2, w, b) * vt.group_norm(x, 4) * vt.group_norm(x, 1, bias=b),
         )
 
     given = [

@@ -8,11 +8,12 @@ import torch
 from torch import fx
 
 from ._chains import Chain, chain_of
-from ._channels_last import around_channels_last, move_channels_last
+from ._channels_last import move_channels_last
 from ._fx import example, lengths, may_have_effects, name_of, now, readers
 from ._graph import NORMS
 from ._ops import check_accuracy
 from ._patterns import AS_FAST, is_close
+from ._quantizing import Quantization, can_take, quantization_of, replace_quantization
 from ._replacing import replace
 from ._report import Left, Report, Swapped
 
@@ -22,18 +23,20 @@ _REPAYS_FROM = {
     **dict.fromkeys(("gelu", "gelu_tanh", "tanh", "softcap"), 1 << 16),
     **dict.fromkeys(("snake", "layer_norm", "group_norm"), 1 << 19),
 }
+# On a GPU, Inductor's other kernels are as fast as a copy, and also add a convolution's bias.
 _REPAYS_ON_A_GPU = {"snake_filtered": 0}
-_REPAYS_IN_GPU_TRAINING = {"snake_filtered": 0, "snake": 1 << 23}
-AROUND = True
-_GPU_NODE = 1 << 21
-_REPAYS_IN_EAGER_ON_A_GPU = 4 * _GPU_NODE
-_NODE = 1 << 14  # The elements that take as long as an eager node's own call.
-_REPAYS_IN_EAGER = 3 * _NODE  # Over all the nodes that an op replaces.
+_REPAYS_IN_GPU_TRAINING = {"snake_filtered": 0, "snake": 1 << 24}
+_CODES_REPAY_FROM = {"cpu": 1 << 16, "cuda": 1 << 24}
+# The elements that take as long as an eager node's own call, and the nodes that ours takes.
+_NODE = {"cpu": 1 << 14, "cuda": 1 << 21}
+_NODES_IN_A_CALL = {"cpu": 3, "cuda": 6}
 # Dynamo keeps one example of a tensor, which after these shows only its last shape.
 _RESHAPING = {
     *("as_strided_", "resize_", "resize_as_", "set_", "squeeze_", "unsqueeze_"),
     *("swapaxes_", "swapdims_", "t_", "transpose_"),
 }
+_ELSEWHERE = "its tensors are not all on one CPU or CUDA device"
+_MAY_WRITE = "a node among its own may write to a tensor, or change a mode"
 
 
 def _nodes_from(first: fx.Node, last: fx.Node) -> Iterator[fx.Node]:
@@ -48,7 +51,7 @@ def _hazard(chain: Chain, writers: set[fx.Node]) -> str:
     if y.device.type not in ("cpu", "cuda") or any(
         example(each).device != y.device for each in chain.operands
     ):
-        return "its tensors are not all on one CPU or CUDA device"
+        return _ELSEWHERE
     if not is_close(chain.difference, x.dtype) or not is_close(chain.difference, y.dtype):
         return f"its constants are too coarse for {y.dtype}"
     up = chain.arguments.get("up") if "interleaved" in chain.op.names else None
@@ -63,7 +66,7 @@ def _hazard(chain: Chain, writers: set[fx.Node]) -> str:
         return "another node reads a value inside it"
     first = min(chain.inner | {chain.sum or chain.root})
     if not writers.isdisjoint(_nodes_from(first, chain.root)):
-        return "a node among its own may write to a tensor, or change a mode"
+        return _MAY_WRITE
     # An epsilon is symbolic only by Dynamo's default. Each new temperature would be compiled anew.
     if chain.symbolic_floats and {*NORMS, "snake", "snake_filtered"}.isdisjoint(chain.stages):
         return "a number in it may vary"
@@ -80,22 +83,43 @@ def _no_gain(chain: Chain, is_eager: bool) -> str:
         limits = _REPAYS_IN_GPU_TRAINING if chain.needs_gradient else _REPAYS_ON_A_GPU
     if stages <= {*AS_FAST, "add"} if is_eager else stages.isdisjoint(limits):
         return as_fast
-    if not is_eager:
-        repays = any(size >= limits.get(each, math.inf) for each in stages)
-    elif y.is_cuda:
-        repays = len(chain.inner) * (size + _GPU_NODE) >= _REPAYS_IN_EAGER_ON_A_GPU
+    if is_eager:
+        place = "cuda" if y.is_cuda else "cpu"
+        repays = len(chain.inner) * (size / _NODE[place] + 1) >= _NODES_IN_A_CALL[place]
     else:
-        repays = len(chain.inner) * (size + _NODE) >= _REPAYS_IN_EAGER
+        repays = any(size >= limits.get(each, math.inf) for each in stages)
     return "" if repays else "it is too small to repay a call"
 
 
-def _origin(chain: Chain) -> tuple[str, str]:
-    """The path and the class of the innermost module that has all of it."""
-    first, last = (
-        node.meta.get("nn_module_stack", {}).values() for node in (min(chain.inner), chain.root)
-    )
-    path, kind = [(chain.root.name, "the top level"), *(m for m in last if m in first)][-1]
+def _origin(nodes: set[fx.Node], root: fx.Node) -> tuple[str, str]:
+    """The path and the class of the innermost module that has them all."""
+    first, last = (node.meta.get("nn_module_stack", {}).values() for node in (min(nodes), root))
+    path, kind = [(root.name, "the top level"), *(m for m in last if m in first)][-1]
     return path, getattr(kind, "__name__", str(kind))
+
+
+def _rewrite_quantization(
+    found: Quantization, writers: set[fx.Node], accuracy: str, is_eager: bool
+) -> tuple[Swapped | Left, set[fx.Node]]:
+    """Also gives the nodes that are gone."""
+    chain, y = chain_of(found.source, is_eager), example(found.source)
+    if chain is not None and (_hazard(chain, writers) or not can_take(found, chain)):
+        chain = None
+    nodes = found.inner | (chain.inner if chain else set())
+    name, original = _origin(nodes, found.codes)
+    stages = " + ".join([*(chain.stages if chain else []), "quantize"])
+    reason = ""
+    if not is_eager and math.prod(map(now, y.shape)) < _CODES_REPAY_FROM.get(y.device.type, 0):
+        reason = "it is too small to repay a call"
+    if y.device.type not in _CODES_REPAY_FROM:
+        reason = _ELSEWHERE
+    if not writers.isdisjoint(_nodes_from(min(nodes), found.codes)):
+        reason = _MAY_WRITE
+    if reason:
+        return Left(name, f"{original} ({stages})", reason), set()
+    replace_quantization(found, chain, accuracy)
+    gone = nodes | ({chain.sum} if chain and chain.sum else set())
+    return Swapped(name, original, stages, chain.difference if chain else 0), gone
 
 
 def rewrite(graph: fx.Graph, accuracy: str, is_eager: bool) -> Report:
@@ -103,12 +127,18 @@ def rewrite(graph: fx.Graph, accuracy: str, is_eager: bool) -> Report:
     is_opaque = any(name_of(n) in _RESHAPING or "make_dual" in str(n.target) for n in graph.nodes)
     writers = set(filter(may_have_effects, graph.nodes))
     seen: set[fx.Node | None] = set()
-    calls = []
     for node in reversed(list(graph.nodes)):
+        if node not in seen and not is_opaque and (found := quantization_of(node)):
+            entry, gone = _rewrite_quantization(found, writers, accuracy, is_eager)
+            seen |= gone
+            if isinstance(entry, Left):
+                report.left.insert(0, entry)
+            else:
+                report.swapped.insert(0, entry)
         if node in seen or (chain := chain_of(node, is_eager)) is None:
             continue
         seen |= chain.inner
-        (name, original), stages = _origin(chain), " + ".join(chain.stages)
+        (name, original), stages = _origin(chain.inner, chain.root), " + ".join(chain.stages)
         stages = stages.replace("snake_filtered", "snake_antialiased")
         if is_opaque:
             reason = "its graph reshapes in place, or has forward-mode gradients"
@@ -119,14 +149,9 @@ def rewrite(graph: fx.Graph, accuracy: str, is_eager: bool) -> Report:
         else:
             report.swapped.insert(0, Swapped(name, original, stages, chain.difference))
             seen.add(chain.sum)
-            calls.append(replace(chain, accuracy, is_eager))
-    if not is_eager and not is_opaque and (moved := move_channels_last(graph)):
-        report.swapped.extend(
-            Swapped(n.name, "a convolution", "one with channels last", 0) for n in moved
-        )
-        for call in calls if AROUND else ():
-            if call is not None:
-                around_channels_last(graph, call)
+            replace(chain, accuracy, is_eager)
+    for node in () if is_eager or is_opaque else move_channels_last(graph):
+        report.swapped.append(Swapped(node.name, "a convolution", "one with channels last", 0))
     return report
 
 

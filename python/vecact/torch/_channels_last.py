@@ -14,12 +14,17 @@ import torch
 from torch import Tensor, fx
 from torch.nn import functional
 
+from ._functions import OPS
 from ._fx import example, is_plain, name_of, now
 
-FEWEST_ELEMENTS = 1 << 23  # In the largest signal. A smaller model waits for its launches.
+FEWEST_ELEMENTS = 1 << 24  # In the largest signal. A smaller model waits for its launches.
 _MOST_TAPS = 16
 
 Length = int | Sequence[int]
+
+
+def _turned(x: Tensor) -> Tensor:
+    return x.mT.contiguous().mT
 
 
 def _as_image(x: Tensor) -> Tensor:
@@ -48,10 +53,12 @@ def _depthwise(
         sides = (reach // 2, reach - reach // 2) if padding == "same" else (0, 0)
     else:
         sides = (_after(0, padding)[1],) * 2
-    padded = functional.pad(x, sides).float()
-    last = padded.size(2) - reach
+    # Inductor would otherwise compute x again for each tap. It stores what as_strided reads.
+    last = _turned(x)
+    padded = functional.pad(last.as_strided(last.shape, last.stride()), sides).float()
+    end = padded.size(2) - reach
     y = sum(
-        padded[..., k * gap : k * gap + last : step] * weight[..., k] for k in range(weight.size(2))
+        padded[..., k * gap : k * gap + end : step] * weight[..., k] for k in range(weight.size(2))
     )
     total: Tensor = y if bias is None else y + bias[:, None]  # type: ignore[assignment]
     return total.to(x.dtype).contiguous()
@@ -91,6 +98,11 @@ def _conv_transpose1d(
     return y.squeeze(2).contiguous()
 
 
+def _filtered(x: Tensor, *rest: Any) -> Tensor:
+    y: Tensor = OPS["snake_filtered"].op(_turned(x), *rest)
+    return y.contiguous()
+
+
 ON_IMAGES = {"conv1d": _conv1d, "conv_transpose1d": _conv_transpose1d}
 
 
@@ -98,11 +110,9 @@ def _suits(node: fx.Node) -> bool:
     y = example(node)
     if name_of(node) not in ON_IMAGES or not is_plain(node) or not y.is_cuda or y.dim() != 3:
         return False
-    has_tensor_cores = y.itemsize == 2 or (y.itemsize == 4 and torch.backends.cudnn.allow_tf32)
-    is_cast = any(
-        example(each).dtype is not y.dtype for each in node.all_input_nodes if is_plain(each)
-    )
-    return bool(has_tensor_cores and y.is_contiguous() and not (y.requires_grad or is_cast))
+    operands = filter(is_plain, node.all_input_nodes)
+    is_narrow = y.itemsize == 2 and all(example(each).dtype is y.dtype for each in operands)
+    return bool(is_narrow and y.is_contiguous() and not y.requires_grad)
 
 
 def move_channels_last(graph: fx.Graph) -> list[fx.Node]:
@@ -112,17 +122,8 @@ def move_channels_last(graph: fx.Graph) -> list[fx.Node]:
         return []
     for node in found:
         node.target = ON_IMAGES[name_of(node)]
+    for node in graph.find_nodes(op="call_function", target=OPS["snake_filtered"].op):
+        y = example(node)
+        if y is not None and y.dim() == 3 and y.is_contiguous():
+            node.target = _filtered
     return found
-
-
-def around_channels_last(graph: fx.Graph, call: fx.Node) -> None:
-    """For the call of an op that takes either order, and whose result is contiguous."""
-    with graph.inserting_before(call):
-        call.update_arg(0, graph.call_function(_turned, (call.args[0],)))
-    with graph.inserting_after(call):
-        restored = graph.call_method("contiguous", (call,))
-    call.replace_all_uses_with(restored, lambda user: user is not restored)
-
-
-def _turned(x: Tensor) -> Tensor:
-    return x.mT.contiguous().mT

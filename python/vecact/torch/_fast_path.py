@@ -22,7 +22,7 @@ from ._plan import Plan
 
 # On fewer elements, a call from Python costs more than it gains.
 FEWEST_FOR_A_NORM = 1 << 19  # On a CPU.
-FEWEST_FOR_FEW_KERNELS = 1 << 21  # On a GPU.
+FEWEST_FOR_FEW_KERNELS = 1 << 24  # On a GPU.
 _FREE_TRACES = 16
 _MODULE_GLOBALS = vars(nn.modules.module)
 _is_tracing: Callable[[], bool] = torch.jit.is_tracing  # type: ignore[attr-defined]

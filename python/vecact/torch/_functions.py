@@ -13,6 +13,9 @@ from ._definitions import Formula
 from ._ops import REQUIRED, Argument, Op, X, as_function, optional
 from ._stages import StagedOp
 
+QUANTIZING: dict[Op | None, StagedOp] = {}
+"""For each op that can, its form that writes codes. That of None only quantises."""
+
 
 def _scalar(name: str, default: float | None) -> Argument:
     if default in (math.inf, -math.inf):  # A schema has no word for infinity.
@@ -55,7 +58,8 @@ def _function(name: str, op: Op) -> Formula:
         return as_function(op)
     arguments = [*op.arguments[:-1], optional("bias"), optional("counts")]
     formula = partial(_gated_in_stages, op)
-    return as_function(op, StagedOp(f"{name}_staged", arguments, formula, _gated_output, name).run)
+    staged = QUANTIZING[op] = StagedOp(f"{name}_staged", arguments, formula, _gated_output, name)
+    return as_function(op, staged.run)
 
 
 def _softmax(name: str, formula: Formula) -> Formula:

@@ -147,8 +147,7 @@ def centred_norm(
     h, gradient = (each.to(dtype).contiguous() for each in (x, gradients[0]))
     w = h.new_ones(size) if weight is None else weight.to(dtype)
     names = ("x", "weight", "bias")
-    # On a GPU, PyTorch's group norm fails if the bias alone is wanted.
-    mask = ["x" in wanted, *["weight" in wanted or "bias" in wanted] * 2]
+    mask = [name in wanted for name in names]
     if groups is None:
         _, *moments = aten.native_layer_norm(h, [size], None, None, eps)
         found = aten.native_layer_norm_backward(gradient, h, [size], *moments, w, w, mask)

@@ -6,7 +6,7 @@ from torch import Tensor
 
 from .._quantize import Quantize
 from . import _formulas, _gradients
-from ._functions import OPS
+from ._functions import OPS, QUANTIZING
 from ._ops import Argument, X, like_x, optional
 from ._snakes import Values, as_tensor
 from ._stages import StagedOp
@@ -143,6 +143,7 @@ _GROUP_NORM = StagedOp(
 )
 _QUANTIZE = StagedOp("quantize", [X], lambda x: x, _row_major)
 OPS.update(rms_norm=_RMS_NORM, layer_norm=_LAYER_NORM, group_norm=_GROUP_NORM)
+QUANTIZING.update({None: _QUANTIZE, _RMS_NORM: _RMS_NORM, _LAYER_NORM: _LAYER_NORM})
 
 
 def rms_norm(

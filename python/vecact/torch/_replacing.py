@@ -72,7 +72,7 @@ def _call(chain: Chain, given: dict[str, Any], is_eager: bool) -> list[fx.Node]:
     return [graph.call_method("clone", (y,)) if is_wary and op.saves_result else y]
 
 
-def replace(chain: Chain, accuracy: str, is_eager: bool) -> fx.Node | None:
+def replace(chain: Chain, accuracy: str, is_eager: bool) -> None:
     for number in chain.symbolic_floats:
         float(number)  # Dynamo guards it from here on.
     graph, op, dtype = chain.root.graph, chain.op, example(chain.root).dtype
@@ -92,4 +92,3 @@ def replace(chain: Chain, accuracy: str, is_eager: bool) -> fx.Node | None:
     for node in sorted(chain.inner | results.keys(), reverse=True):
         if not node.users and node.op != "placeholder":
             graph.erase_node(node)
-    return y if chain.stages == ["snake_filtered"] and y.target is op.op else None

@@ -3,8 +3,7 @@
 
 #include <cstdint>
 
-#include "core/block.h"
-#include "core/types.h"
+#include "cuda/fused/own_kernels.h"
 #include "cuda/fused/row.cuh"
 #include "cuda/loops/antialias.cuh"
 
@@ -68,24 +67,18 @@ vecact_status launch_any_filtered(const FusedArgs& args) {
 }
 
 inline bool suits_the_filters_own_kernel(const FusedArgs& args) {
-  const bool is_even = args.batch == 1 || (rows_follow_evenly(args.x, args.rows) &&
-                                           rows_follow_evenly(args.y, args.rows));
-  return is_even && args.norm == VECACT_NO_NORM && args.residual.data == nullptr &&
-         args.y_type == args.type && args.bias.row_stride == 0;
+  return has_even_rows(args, args.x) && has_even_rows(args, args.y) &&
+         args.norm == VECACT_NO_NORM && args.residual.data == nullptr && args.y_type == args.type &&
+         args.bias.row_stride == 0;
 }
 
 template <class T, Tier kTier>
 vecact_status launch_filtered(const FusedArgs& args) {
   if (!is_warm_up(args) && suits_the_filters_own_kernel(args)) {
-    Args plain = {};
-    plain.shape = {args.batch * args.rows, args.cols};
-    plain.in[0] = {args.x.data, args.x.row_stride};
-    plain.y = {args.y.data, args.y.row_stride};
-    plain.context = args.context;
-    const auto variant = static_cast<std::size_t>(info_of(args.type).variants[VECACT_PRECISE]);
-    return kAntialiasKernels[args.is_channels_first() ? kAlongRows : kDownColumns][variant](
-        {plain, *args.filters, args.snake.a, args.snake.g, nullptr, args.batch, args.channels(),
-         args.time(), args.time(), args.bias});
+    return kAntialiasKernels[args.is_channels_first() ? kAlongRows
+                                                      : kDownColumns][precise_variant(args)](
+        {on_all_rows(args, {args.x.data, args.x.row_stride}), *args.filters, args.snake.a,
+         args.snake.g, nullptr, args.batch, args.channels(), args.time(), args.time(), args.bias});
   }
   // Sums that are not rounded to 16 bits get the kernel of f32.
   const bool is_open = has_open_bias(args) && args.norm == VECACT_NO_NORM;

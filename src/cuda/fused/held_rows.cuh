@@ -33,6 +33,7 @@ struct HeldPlan {
   int team;
   int row_slots;
   int rows_ahead;
+  int spread;  // With a norm, `1 << spread` neighbouring threads stand for one member of its team.
   int group_slots;  // 0 if a scale serves the whole row.
   std::uint32_t teams;
   Divisor<std::uint32_t> segments;
@@ -99,7 +100,6 @@ class HeldRow {
       : args_(args), plan_(plan), team_(Team(plan.team).in_step()) {
     const std::uint32_t line = plan.segments.quotient(index);
     is_active_ = index < plan.teams;
-    // With a norm, `1 << spread` neighbours stand for one member of its team.
     const int member = team_.rank >> spread();
     step_ = team_.size >> spread();
     const int part =
@@ -134,7 +134,7 @@ class HeldRow {
   VECACT_INLINE unsigned stages() const { return kRecipe == kAnyStages ? plan_.stages : kRecipe; }
   VECACT_INLINE bool has(unsigned any) const { return (stages() & any) != 0; }
   VECACT_INLINE bool has_norm() const { return has(kRmsNorm | kLayerNorm); }
-  VECACT_INLINE int spread() const { return kCount == kSlotsInARound / 2 && has_norm() ? 1 : 0; }
+  VECACT_INLINE int spread() const { return kCount == kSlotsInARound / 2 ? plan_.spread : 0; }
 
   VECACT_INLINE Slots load(const vecact_input& array) const {
     return bundle_.template load<T>(array);
@@ -314,20 +314,25 @@ std::int64_t slots_in_a_group(const FusedArgs& args) {
   return args.quantization.group == args.cols ? 0 : args.quantization.group / kSlotSize<T>;
 }
 
+template <class T>
+int spread_for(const FusedArgs& args, int count) {
+  return args.norm != VECACT_NO_NORM && count < kSlotsInARound && !is_short_row<T>(args.cols) ? 1
+                                                                                              : 0;
+}
+
 /// The team, if each thread takes `count` slots, or 0 if that cannot be.
 template <class T>
 int held_team(const FusedArgs& args, int count) {
   const std::int64_t slots = args.cols / kSlotSize<T>;
   const std::int64_t group = slots_in_a_group<T>(args);
   int team = Team::size_for(std::max(divide_up(slots, count), group), most_threads(count));
-  int spread = 1;
+  const int spread = spread_for<T>(args, count);
   if (args.norm != VECACT_NO_NORM) {
-    spread = kSlotsInARound / count;
-    team = team_for_a_norm<T>(args.cols) * spread;
+    team = team_for_a_norm<T>(args.cols) << spread;
   } else if (!needs_whole_rows(args)) {
     team = std::min(team, 128);
   }
-  const bool fits = team <= most_threads(count) && group * spread <= std::min(team, kWarp) &&
+  const bool fits = team <= most_threads(count) && group << spread <= std::min(team, kWarp) &&
                     (group == 0 || group >= count) &&
                     (std::int64_t{team} * count >= slots || !needs_whole_rows(args));
   return fits ? team : 0;
@@ -343,6 +348,7 @@ vecact_status launch_held(const FusedArgs& args) {
                          team,
                          static_cast<int>(slots),
                          kThreadsAhead / team,
+                         spread_for<T>(args, kCount),
                          static_cast<int>(slots_in_a_group<T>(args)),
                          static_cast<std::uint32_t>(teams),
                          Divisor<std::uint32_t>(segments),
@@ -402,7 +408,8 @@ std::optional<vecact_status> launch_first_of(const FusedArgs& args) {
   const bool is_small = args.batch * args.rows * args.cols <= kSmallCall;
   const bool has_norm = args.norm != VECACT_NO_NORM;
   const bool moves_few = args.quantizes() || args.sum.data == nullptr || args.cols > 8192;
-  const bool takes_most = !is_small && has_norm && args.activation == 0 && moves_few;
+  const bool takes_most =
+      !is_small && has_norm && args.activation == 0 && moves_few && !is_short_row<T>(args.cols);
   const int fewest = takes_most ? 8 : is_small && !has_norm ? 1 : 4;
   std::optional<vecact_status> status;
   ((status = status ? status : Kernels::template try_launch<T, kTier>(args, fewest)), ...);

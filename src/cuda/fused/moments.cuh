@@ -14,9 +14,16 @@ namespace vecact::cuda {
 inline constexpr int kSlotsInARound = 8;
 inline constexpr int kMostTeam = 512;
 
+/// The members of a short row take half a round, since fewer would split its cache lines.
+template <class T>
+bool is_short_row(std::int64_t cols) {
+  return cols <= kWarp * kSlotSize<T>;
+}
+
 template <class T>
 int team_for_a_norm(std::int64_t cols) {
-  return Team::size_for(divide_up(cols, kSlotsInARound * kSlotSize<T>), kMostTeam);
+  const int slots = is_short_row<T>(cols) ? kSlotsInARound / 2 : kSlotsInARound;
+  return Team::size_for(divide_up(cols, slots * kSlotSize<T>), kMostTeam);
 }
 
 template <class Lane>
@@ -69,7 +76,8 @@ VECACT_INLINE detail::Moments total_moments(const Team& team, const MomentTotals
                                             bool centres) {
   if (!centres) return {0, team.total(own.second).value()};
   const MomentTotals<Lane> all = team.total(own);
-  return {all.first.value(), all.second.value()};
+  // Missing slots add +0, so a kernel that leaves them out could otherwise find -0.
+  return {all.first.value() + 0.0, all.second.value()};
 }
 
 /// moments(standardiser so far) and largest() give a thread's own share. `weight` is one over the

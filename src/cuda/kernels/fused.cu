@@ -43,6 +43,11 @@ bool is_plain_norm(const FusedArgs& args) {
   return has_channel_stages(args) && !has_sum_stage(args);
 }
 
+bool takes_a_second_pass(const FusedArgs& args) {
+  return args.activation != 0 && !has_channel_stages(args) && args.gate.data == nullptr &&
+         args.y_type == args.type && has_even_rows(args, args.y);
+}
+
 template <class T, Tier kTier>
 struct Kernels {
   static constexpr bool kIsDouble = sizeof(T) == 8;
@@ -113,6 +118,16 @@ struct Kernels {
     return VECACT_OK;
   }
 
+  /// For an activation that no kernel of group norms has, a second pass is the quicker way.
+  static vecact_status run_groups_then_op(const FusedArgs& args) {
+    FusedArgs norm = args;
+    norm.activation = 0;
+    VECACT_RETURN_IF_ERROR(run_groups(norm));
+    Args op = on_all_rows(args, {args.y.data, args.y.row_stride});
+    op.scalars = {args.scalars[0], args.scalars[1], args.scalars[2]};
+    return kUnaryKernels[args.kernel_index][precise_variant(args)](op);
+  }
+
   static vecact_status run_filters(const FusedArgs& args) {
     VECACT_RETURN_IF_ERROR(write_any_sum(args));
     return launch_filtered<T, kTier>(after_sum(args));
@@ -123,6 +138,8 @@ struct Fused {
   template <class T, Tier kTier>
   static vecact_status run(const FusedArgs& args) {
     using Own = Kernels<T, kTier>;
+    if (args.norm == VECACT_GROUP_NORM && takes_a_second_pass(args))
+      return Own::run_groups_then_op(args);
     VECACT_LAUNCH_IF(args, args.norm == VECACT_GROUP_NORM, Own::run_groups(args));
     VECACT_LAUNCH_IF(args, args.snake.is_antialiased != 0, Own::run_filters(args));
     return Own::run_rows(args);
