@@ -81,7 +81,7 @@ Status vec_softmax(std::int64_t rows, std::int64_t cols, const T* x, std::int64_
                       x_stride, y, y_stride);
 }
 
-/// Along each row or, on a CPU, each column of [batch, rows, cols]. Y is T, or wider.
+/// Along each row or each column of [batch, rows, cols]. Y is T, or wider.
 template <class T, class Y>
 Status vec_softmax(Axis axis, std::int64_t batch, std::int64_t rows, std::int64_t cols, const T* x,
                    Strides x_strides, Y* y, Strides y_strides,

@@ -222,7 +222,7 @@ Status vec_snake_antialiased_flush(const Layout& layout, const Parameter<T>* a,
   return vec_snake_antialiased_flush(layout, a, g, nullptr, nullptr, state, y, context);
 }
 
-// ---- Training, on a CPU backend ----
+// ---- Training ----
 
 /// A checkpoint's parameters, and where their gradients go. A null beta is alpha, whose gradient
 /// then has both shares. A null gradient is not written.

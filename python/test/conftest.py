@@ -39,8 +39,8 @@ def cuda():
 
 @pytest.fixture(autouse=True)
 def patches_at_any_size(monkeypatch):
-    monkeypatch.setattr("vecact.torch._fast_path.FEWEST_FOR_FEW_KERNELS", 0)
-    monkeypatch.setattr("vecact.torch._fast_path.FEWEST_FOR_A_NORM", 0)
+    monkeypatch.setattr("vecact.torch._plan.FEWEST_FOR_FEW_KERNELS", 1)
+    monkeypatch.setattr("vecact.torch._plan.FEWEST_FOR_A_NORM", 1)
 
 
 @pytest.fixture(autouse=True)

@@ -10,8 +10,9 @@ from torch import nn
 from torch.nn import functional
 
 import vecact.torch as vt
-from vecact.torch import _backend
+from vecact.torch import _backend, _channels_last
 from vecact.torch._channels_last import ON_IMAGES
+from vecact.torch._fx import name_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*torch.jit")
 
@@ -309,9 +310,26 @@ def test_a_convolution_with_channels_last_is_the_same(groups, options):
                 assert_same(ours(*given, **options, groups=groups), expected)
 
 
+@pytest.mark.parametrize("groups", [1, 6])
+def test_channels_last_takes_symbolic_lengths_and_keywords(groups, monkeypatch):
+    monkeypatch.setattr(_channels_last, "FEWEST_ELEMENTS", 0)
+    monkeypatch.setattr(_channels_last, "_suits", lambda node: name_of(node) in ON_IMAGES)
+    w, a, taps = normal(6, 6 // groups, 4), normal(6), normal(12)
+
+    def model(x, stride):
+        h = functional.conv1d(x, w, stride=stride, padding=x.size(-1) % 2 + 1, groups=groups)
+        h = functional.conv_transpose1d(h, w, stride=stride, groups=groups)
+        return torch.ops.vecact.snake_filtered.default(h, alpha=a, up=taps, down=taps)
+
+    function, reports = compiled(model, dynamic=True, rest="inductor", **BRIEF)
+    x = normal(2, 6, 43)
+    assert_same(function(x, 2), model(x, 2))
+    assert fused(reports) == ["one with channels last"] * 2
+
+
 @pytest.mark.parametrize("dynamic", [False, True])
 def test_convolutions_keep_channels_last_and_the_model_sees_nothing(cuda, dynamic, monkeypatch):
-    monkeypatch.setattr("vecact.torch._channels_last.FEWEST_ELEMENTS", 0)
+    monkeypatch.setattr(_channels_last, "FEWEST_ELEMENTS", 0)
     vocoder = build("bigvgan", cuda)[0].half()
     w, b = (normal(*size, device=cuda).half() / 4 for size in ((8, 4, 3), (8,)))
 

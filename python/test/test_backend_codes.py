@@ -54,6 +54,23 @@ def test_one_graph_serves_any_number_of_rows(device, name, dtype):
     assert fused(reports) == name.split(",") * 2
 
 
+@pytest.mark.parametrize(
+    "view",
+    [
+        lambda y: y.view(torch.float32),
+        lambda y: y.view(dtype=torch.float32),
+        lambda y: torch.reshape(input=y, shape=(-1, 32)),
+        lambda y: y.reshape(shape=(-1, 32)),
+        lambda y: torch.unflatten(y, dim=-1, sizes=(2, 32)),
+    ],
+)
+def test_any_spelling_of_a_view(view):
+    function, reports = compiled(lambda x: by_row(view(x)))
+    x = normal(300, 64)
+    assert_alike(function(x), by_row(view(x)))
+    assert fused(reports) == ["quantize"]
+
+
 def test_with_inductor(device, monkeypatch):
     monkeypatch.setattr("vecact.torch._backend._CODES_REPAY_FROM", {device: 1000})
     name = "silu_and_mul + quantize"

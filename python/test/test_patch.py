@@ -143,6 +143,14 @@ def test_a_small_norm_runs_its_own_code(monkeypatch):
     assert [run(module, normal(rows, 1024))[1] for rows in (511, 512)] == [False, True]
 
 
+def test_on_a_gpu_a_small_call_is_taken_only_from_many_kernels(cuda, monkeypatch):
+    monkeypatch.undo()
+    few, many = nn.SiLU(), transformers.activations.NewGELUActivation()
+    vt.patch(nn.Sequential(few, many))
+    small, large = (normal(rows, 4096, device=cuda) for rows in (4095, 4096))
+    assert [run(few, small)[1], run(few, large)[1], run(many, small[0])[1]] == [False, True, True]
+
+
 def test_a_norm_takes_and_refuses_what_it_did():
     model, x = build("gemma", "cpu")
     norm = model.model.norm

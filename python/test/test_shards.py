@@ -60,7 +60,7 @@ def check_models(mesh):
         vt.patch(model)
         with vecact_calls() as calls:
             y = model(x)
-        assert "vecact::silu_and_mul" in calls
+        assert "vecact::silu_and_mul_direct" in calls
         torch.testing.assert_close(y, expected)
         y.sin().sum().backward()
         ours, theirs = (m.model.layers[0].mlp.up_proj.weight.grad for m in (model, plain))

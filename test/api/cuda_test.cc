@@ -21,7 +21,7 @@ namespace {
 constexpr int kRows = 5100;
 constexpr std::int64_t kCols = 104;
 constexpr std::int64_t kLength = kRows * (2 * kCols + 10);
-const auto kOutputLength = static_cast<std::int64_t>(all_ops().size() + 40) * kRows * kCols;
+const auto kOutputLength = static_cast<std::int64_t>(all_ops().size() + 70) * kRows * kCols;
 
 class Cuda : public BackendTest {
  protected:
@@ -33,6 +33,40 @@ class Cuda : public BackendTest {
 
   /// Where each kernel's part of y starts.
   static inline std::vector<std::int64_t> firsts;
+
+  /// `next` gives the arrays of each.
+  template <class Next>
+  static std::vector<vecact_stages> stages_of_every_kind(const Next& next, const void* ones) {
+    std::vector<vecact_stages> all;
+    const auto add = [&](vecact_norm norm, vecact_op op) -> vecact_stages& {
+      const Arrays arrays = next();
+      vecact_stages& stages = all.emplace_back(vecact_no_stages(arrays.type, arrays.rows, kCols));
+      stages.x = {arrays.in[0], arrays.in_stride[0], 0};
+      stages.norm = norm;
+      stages.groups = norm == VECACT_GROUP_NORM ? 1 : 0;
+      stages.activation = op;
+      stages.y = {arrays.y, kCols, 0};
+      return stages;
+    };
+    vecact_stages& gated = add(VECACT_RMS_NORM, VECACT_OP_SILU_AND_MUL);
+    gated.gate = gated.x;
+    for (const vecact_norm norm : {VECACT_RMS_NORM, VECACT_LAYER_NORM}) {
+      vecact_stages& summed = add(norm, 0);
+      summed.residual = summed.x;
+    }
+    for (const vecact_order order : {VECACT_CHANNELS_FIRST, VECACT_CHANNELS_LAST}) {
+      add(VECACT_GROUP_NORM, VECACT_OP_SILU).order = order;
+      for (const vecact_norm norm : {VECACT_NO_NORM, VECACT_GROUP_NORM}) {
+        for (const int is_antialiased : {0, 1}) {
+          vecact_stages& snake = add(norm, 0);
+          snake.order = order;
+          snake.residual = snake.x;
+          snake.snake = {ones, ones, is_antialiased, nullptr, nullptr};
+        }
+      }
+    }
+    return all;
+  }
 
   /// Calls every kernel that the variant has. Each reads x and writes a part of y of its own.
   static void call_every_kernel(const Variant& variant, const Buffer& x, const Buffer& ones,
@@ -67,17 +101,22 @@ class Cuda : public BackendTest {
         if (reduction.span == Reduction::Span::whole) arrays.cols *= rows;
         ASSERT_OK(reduction.call(arrays, type));
       }
-      vecact_stages stages = vecact_no_stages(type, rows, kCols);
-      stages.x = stages.gate = {x.at(), stride, 0};
-      stages.norm = VECACT_RMS_NORM;
-      stages.activation = VECACT_OP_SILU_AND_MUL;
-      stages.y = {next().y, kCols, 0};
-      ASSERT_OK(vecact_fused(&stages, &on_stream));
+      for (const vecact_stages& stages : stages_of_every_kind(next, ones.at()))
+        ASSERT_OK(vecact_fused(&stages, &on_stream));
+      ASSERT_OK(vecact_softmax_batched(type, type, VECACT_EACH_COLUMN, 1, rows, kCols, x.at(),
+                                       stride, 0, next().y, kCols, 0, &on_stream));
+      ASSERT_OK(vecact_snake_prepare_on(variant.type.parameter().code, VECACT_SNAKE_LOG_BETA, kCols,
+                                        ones.at(), ones.at(), next().y, next().y, &on_stream));
       ASSERT_OK(vecact_softmax(type, rows * kCols, x.at(), next().y, &on_stream));
       ASSERT_OK(vecact_snake_each_rows(type, rows, kCols, ones.at(), kCols, x.at(), stride,
                                        next().y, kCols, &on_stream));
       for (vecact_layout layout :
            {both_orders(1, rows, kCols)[0], both_orders(1, kCols, rows)[1]}) {
+        ASSERT_OK(vecact_snake_backward(type, &layout, VECACT_SNAKE_PLAIN, ones.at(), nullptr,
+                                        x.at(), x.at(), next().y, next().y, nullptr, &on_stream));
+        ASSERT_OK(vecact_snake_antialiased_backward(type, &layout, VECACT_SNAKE_PLAIN, ones.at(),
+                                                    nullptr, nullptr, nullptr, x.at(), x.at(),
+                                                    next().y, next().y, nullptr, &on_stream));
         layout.x_stride = stride;
         ASSERT_OK(vecact_snake_channels(type, &layout, ones.at(), ones.at(), x.at(), next().y,
                                         &on_stream));

@@ -25,4 +25,5 @@ check() {
 }
 
 check memcheck '*/cuda:-*DeathTest*'  # Those start processes, which hang under the sanitizer.
-check racecheck '*/Reductions.*/cuda:*/Norms.*/cuda:*/Fusing.*/cuda'  # No other kernel has shared memory.
+# No other kernel has shared memory.
+check racecheck '*/Reductions.*/cuda:*/Batches.*/cuda:*Norms.*/cuda:*/Fusing*/cuda:*/SnakeBackward.*/cuda'

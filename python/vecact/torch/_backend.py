@@ -54,7 +54,7 @@ def _hazard(chain: Chain, writers: set[fx.Node]) -> str:
         return _ELSEWHERE
     if not is_close(chain.difference, x.dtype) or not is_close(chain.difference, y.dtype):
         return f"its constants are too coarse for {y.dtype}"
-    up = chain.arguments.get("up") if "interleaved" in chain.op.names else None
+    up = chain.arguments.get("up") if chain.op.is_gated else None
     if up is not None and example(up).dtype is not x.dtype:
         return "its inputs have two dtypes"
     ours = torch.empty_like(x) if chain.op.follows_x else y.new_empty(y.shape)

@@ -145,6 +145,6 @@ def chain_of(root: fx.Node, is_eager: bool) -> Chain | None:
     # On a GPU, Inductor adds a convolution's bias in the same kernel as the residual.
     if can_join and (is_eager or not y.is_cuda):
         _take_residual(chain)
-    if "interleaved" in chain.op.names:
+    if chain.op.is_gated:
         _take_interleaving(chain)
     return chain

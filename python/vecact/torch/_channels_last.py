@@ -23,7 +23,7 @@ _MOST_TAPS = 16
 Length = int | Sequence[int]
 
 
-def _turned(x: Tensor) -> Tensor:
+def _with_channels_last(x: Tensor) -> Tensor:
     return x.mT.contiguous().mT
 
 
@@ -31,8 +31,8 @@ def _as_image(x: Tensor) -> Tensor:
     return x.unsqueeze(2).contiguous(memory_format=torch.channels_last)
 
 
-def _after(height: int, length: Length) -> tuple[int, ...]:
-    return (height, length) if isinstance(length, int) else (height, *length)
+def _along_time(length: Length) -> int:
+    return length[0] if isinstance(length, Sequence) else length  # It may be symbolic.
 
 
 def _depthwise(
@@ -47,14 +47,14 @@ def _depthwise(
 
     PyTorch's and cuDNN's kernels for it take ten times as long as a copy, or more.
     """
-    step, gap = _after(1, stride)[1], _after(1, dilation)[1]
+    step, gap = _along_time(stride), _along_time(dilation)
     reach = gap * (weight.size(2) - 1)
     if isinstance(padding, str):
         sides = (reach // 2, reach - reach // 2) if padding == "same" else (0, 0)
     else:
-        sides = (_after(0, padding)[1],) * 2
+        sides = (_along_time(padding),) * 2
     # Inductor would otherwise compute x again for each tap. It stores what as_strided reads.
-    last = _turned(x)
+    last = _with_channels_last(x)
     padded = functional.pad(last.as_strided(last.shape, last.stride()), sides).float()
     end = padded.size(2) - reach
     y = sum(
@@ -75,8 +75,8 @@ def _conv1d(
 ) -> Tensor:
     if groups == input.size(1) == weight.size(0) > 1 and weight.size(2) <= _MOST_TAPS:
         return _depthwise(input, weight, bias, stride, padding, dilation)
-    sides: Any = padding if isinstance(padding, str) else _after(0, padding)
-    lengths = (_after(1, stride), sides, _after(1, dilation))
+    sides: Any = padding if isinstance(padding, str) else (0, _along_time(padding))
+    lengths = ((1, _along_time(stride)), sides, (1, _along_time(dilation)))
     y = torch.conv2d(_as_image(input), _as_image(weight), bias, *lengths, groups)
     return y.squeeze(2).contiguous()
 
@@ -91,15 +91,14 @@ def _conv_transpose1d(
     groups: int = 1,
     dilation: Length = 1,
 ) -> Tensor:
-    lengths = (_after(1, stride), _after(0, padding), _after(0, output_padding))
-    y = torch.conv_transpose2d(
-        _as_image(input), _as_image(weight), bias, *lengths, groups, _after(1, dilation)
-    )
+    step, gap = (1, _along_time(stride)), (1, _along_time(dilation))
+    sides = ((0, _along_time(padding)), (0, _along_time(output_padding)))
+    y = torch.conv_transpose2d(_as_image(input), _as_image(weight), bias, step, *sides, groups, gap)
     return y.squeeze(2).contiguous()
 
 
-def _filtered(x: Tensor, *rest: Any) -> Tensor:
-    y: Tensor = OPS["snake_filtered"].op(_turned(x), *rest)
+def _filtered(x: Tensor, *rest: Any, **named: Any) -> Tensor:
+    y: Tensor = OPS["snake_filtered"].op(_with_channels_last(x), *rest, **named)
     return y.contiguous()
 
 

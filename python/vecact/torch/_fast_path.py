@@ -20,9 +20,6 @@ from ._graph import UnknownError
 from ._hooks import Transparent, has_global_hooks, has_own_forward
 from ._plan import Plan
 
-# On fewer elements, a call from Python costs more than it gains.
-FEWEST_FOR_A_NORM = 1 << 19  # On a CPU.
-FEWEST_FOR_FEW_KERNELS = 1 << 24  # On a GPU.
 _FREE_TRACES = 16
 _MODULE_GLOBALS = vars(nn.modules.module)
 _is_tracing: Callable[[], bool] = torch.jit.is_tracing  # type: ignore[attr-defined]
@@ -60,10 +57,8 @@ def _in_front_of(own: FunctionType) -> Callable[..., Any]:
 class FastPath(Transparent):
     """Lives in three attributes of a module: its forward, and two that steer copies of it."""
 
-    def __init__(
-        self, module: nn.Module, accuracy: str | None, is_norm: bool, has_few_kernels: bool
-    ) -> None:
-        self._is_norm, self._has_few_kernels = is_norm, has_few_kernels
+    def __init__(self, module: nn.Module, accuracy: str | None, fewest: tuple[int, int]) -> None:
+        self._fewest_on_a_cpu, self._fewest_on_a_gpu = fewest
         self._module = weakref.ref(module)  # A cycle would keep a deleted model's memory.
         self.set_accuracy(accuracy)
 
@@ -117,10 +112,9 @@ class FastPath(Transparent):
         if (
             type(x) is not Tensor
             or self._accuracy is None
-            or (has_torch_function((x,)) or _is_tracing() or has_global_hooks())
-            or (x.is_nested or not (x.is_cuda or x.is_cpu) or x.numel() == 0)
-            or (self._is_norm and x.is_cpu and x.numel() < FEWEST_FOR_A_NORM)
-            or (self._has_few_kernels and x.is_cuda and x.numel() < FEWEST_FOR_FEW_KERNELS)
+            or (has_torch_function((x,)) or _is_tracing() or x.is_nested)
+            or x.numel() < (self._fewest_on_a_gpu if x.is_cuda else self._fewest_on_a_cpu)
+            or (has_global_hooks() or not (x.is_cuda or x.is_cpu))
         ):
             return NotImplemented
         device = "cuda" if x.is_cuda else "cpu"
@@ -159,5 +153,5 @@ class FastPath(Transparent):
         with self._lifted() as module:
             twin = copy.deepcopy(module, memo)
         if not has_own_forward(twin):
-            FastPath(twin, self._accuracy, self._is_norm, self._has_few_kernels).install()
+            FastPath(twin, self._accuracy, (self._fewest_on_a_cpu, self._fewest_on_a_gpu)).install()
         return twin

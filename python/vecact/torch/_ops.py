@@ -120,6 +120,7 @@ class Op:
         self.formula = formula
         self.allocate = allocate
         self.follows_x = allocate is like_x  # In its strides; or else it is row-major.
+        self.is_gated = "interleaved" in self.names
         self.saves_result = name in OF_RESULT
         self._gradients = gradients
 

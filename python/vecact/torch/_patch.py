@@ -8,10 +8,11 @@ from torch import nn
 
 from . import modules
 from ._fast_path import FastPath
+from ._functions import OPS
 from ._graph import NORMS, UnknownError
 from ._hooks import has_own_forward
 from ._ops import check_accuracy
-from ._patterns import Match, is_gated
+from ._patterns import Match
 from ._plan import Plan
 from ._report import Left, Report, Swapped
 
@@ -44,7 +45,7 @@ def _describe(found: Match) -> str:
         return "Snake" if found.arguments[4] is None else "SnakeBeta"
     if found.op == "snake_filtered":
         return "AntialiasedSnake"
-    kind = "Norm" if found.op in NORMS else "GatedMLP" if is_gated(found.op) else "Activation"
+    kind = "Norm" if found.op in NORMS else "GatedMLP" if OPS[found.op].is_gated else "Activation"
     return f"{kind}({found.op})"
 
 
@@ -108,7 +109,7 @@ def patch(model: nn.Module, *, accuracy: str = "precise") -> Report:
             if _looks_like_activation(module):
                 report.left.append(Left(name, _class_name(module), str(error)))
             continue
-        FastPath(module, accuracy, plan.match.op in NORMS, plan.has_few_kernels).install()
+        FastPath(module, accuracy, plan.fewest).install()
         covered.update(map(id, plan.guard.followed))
         found = plan.match
         report.swapped.append(

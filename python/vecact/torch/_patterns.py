@@ -23,10 +23,6 @@ class Match(NamedTuple):
     """The largest relative one between a constant of the graph and the op's."""
 
 
-def is_gated(op: str) -> bool:
-    return op.endswith("_and_mul") or op == "clamped_swiglu"
-
-
 def is_close(difference: float, dtype: torch.dtype) -> bool:
     """Whether constants that differ so much are the same in that dtype."""
     return dtype in FLOATS and difference <= 4 * torch.finfo(dtype).eps

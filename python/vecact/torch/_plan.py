@@ -1,6 +1,5 @@
 """How one of vecact's ops stands in for a module's forward, for one kind of input."""
 
-import warnings
 from typing import Any
 
 import torch
@@ -8,16 +7,15 @@ from torch import Tensor, nn
 
 from ._algebra import NO_MATCH
 from ._builders import DEPENDS_ON_A_LAYER
+from ._call import Call, Known
 from ._functions import OPS
 from ._graph import FLOATS, NORMS, Node, Size, UnknownError, evaluate
 from ._guard import Guard, Reads
-from ._ops import is_observed
-from ._patterns import AS_FAST, Match, is_close, is_gated, match
-from ._saving import are_saves_watched, find_saved
+from ._patterns import AS_FAST, Match, is_close, match
+from ._saving import are_saves_watched
 from ._trace import Trace
 
-# PyTorch's results of these do not follow x's strides. log_sigmoid's depend on the device.
-_CONTIGUOUS = ("snake_filtered", "log_sigmoid", *NORMS)
+FEWEST_FOR_A_NORM, FEWEST_FOR_FEW_KERNELS = 1 << 19, 1 << 24
 _MANY_KERNELS = 6  # Their launches take as long as a guard and a call of vecact's.
 
 
@@ -53,24 +51,21 @@ class Plan:
             trace = self._trace_each_dtype(module, shape, dtype)
         if self.match.op in AS_FAST or (self._fused.op == "layer_norm" and dtype.itemsize > 2):
             raise UnknownError("PyTorch's is as fast")
-        if not self._is_close(dtype):
+        if not is_close(self.match.difference, dtype):
             raise UnknownError(f"its constants are too coarse for {dtype}")
         self.guard = Guard(trace.reads)
         # TorchScript joins a function's ops on a GPU.
-        self.has_few_kernels = trace.has_script or len(_steps_to(self._fused)) < _MANY_KERNELS
+        has_few_kernels = trace.has_script or len(_steps_to(self._fused)) < _MANY_KERNELS
+        self.fewest = (
+            FEWEST_FOR_A_NORM if self.match.op in NORMS else 1,
+            FEWEST_FOR_FEW_KERNELS if has_few_kernels else 1,
+        )
+        """The elements that repay a call from Python, on a CPU and on a GPU."""
         self._fixed = [(each.axis, each.length) for each in self._sizes if each.is_fixed]
         self._tensors = [each for each in trace.reads.inputs.values() if each.shape is not None]
         self._has_layers = bool(trace.layers)
         self._reuses_memory = False
-        self._result_types: dict[torch.dtype, torch.dtype | None] = {}
-
-        self._op = OPS[self.match.op]
-        self._saves: dict[tuple[Any, ...], list[bool]] = {}
-        rest = self._op.arguments[len(self.match.arguments) : -1]
-        self._arguments: list[Any] = [*self.match.arguments, *(a.default for a in rest), accuracy]
-        while self._arguments[-1] == self._op.arguments[len(self._arguments) - 1].default:
-            self._arguments.pop()  # The dispatcher takes its time over each.
-        self._operands = [each for each in enumerate(self._arguments) if type(each[1]) is Node]
+        self._call = Call(self.match, self._fused, self._sizes, self._tensors, accuracy)
 
     def _trace(self, trace: Trace, shape: tuple[int, ...], dtype: torch.dtype) -> Trace:
         try:
@@ -112,29 +107,26 @@ class Plan:
         self._fused = y
         found = match(y.args[0] if y.op == "to" else y)
 
-        self._is_gated = is_gated(found.op)
-        operands = found.arguments[: 2 if self._is_gated else 1]
+        is_gated = OPS[found.op].is_gated
+        operands = found.arguments[: 2 if is_gated else 1]
         sources = {each.args[0].args[0] if each.op == "half" else each for each in operands}
         # A layer may write to x, so the op cannot wait for one to read x itself.
         is_whole = sources <= set(self._before or [self._x])
         is_in_order = layers == self._before + self._after and all(
             each.args[1] is self._x for each in self._before
         )
-        if not is_whole or not is_in_order or (layers and not self._is_gated):
+        if not is_whole or not is_in_order or (layers and not is_gated):
             raise UnknownError(NO_MATCH)
         return found
 
-    def _is_close(self, dtype: torch.dtype) -> bool:
-        return is_close(self.match.difference, dtype)
-
-    def inputs(self, module: nn.Module, x: Tensor) -> dict[Any, Any] | None:
+    def inputs(self, module: nn.Module, x: Tensor) -> Known | None:
         """None if the module or the input is no longer what was traced."""
         for axis, length in self._fixed:
             if x.shape[axis] != length:
                 return None
         return self.guard.inputs(module, x)
 
-    def run(self, x: Tensor, known: dict[Any, Any]) -> Any:
+    def run(self, x: Tensor, known: Known) -> Any:
         """NotImplemented if the module's own code must."""
         if self._reuses_memory:
             return NotImplemented
@@ -155,7 +147,7 @@ class Plan:
         ):
             self._reuses_memory = True  # The second result has overwritten the first.
             return NotImplemented
-        y = self._run_op(known, may_train)
+        y = self._call.run(known, may_train)
         if not self._has_layers:
             return NotImplemented if y is None else y
         if y is None:  # The children must not run twice.
@@ -167,85 +159,3 @@ class Plan:
         for child in after:
             y = child(y)
         return y
-
-    def _run_op(self, known: dict[Any, Any], may_train: bool) -> Tensor | None:
-        args = self._arguments.copy()
-        for index, node in self._operands:
-            args[index] = known[node] if node in known else evaluate(node, known)
-        x = args[0]
-        if type(x) is not Tensor or (
-            self._is_gated and (type(args[1]) is not Tensor or args[1].dtype is not x.dtype)
-        ):
-            return None
-        dtype = self._result_types.get(x.dtype)
-        if dtype is not x.dtype:
-            if is_observed(x):  # It must not see the ops below.
-                return None
-            if x.dtype not in self._result_types:
-                dtype = self._result_types[x.dtype] = self._result_type(x, known)
-            if dtype is None:
-                return None
-            args[0] = x.to(torch.promote_types(x.dtype, dtype))
-        if self.match.op in _CONTIGUOUS and not self._is_dense(x):
-            if self.match.op != "snake_filtered" or is_observed(x):
-                return None
-            args[0] = args[0].contiguous()
-        try:
-            y = self._record(args, x, known) if may_train else self._op.direct(*args)
-        except NotImplementedError:
-            return None
-        except ValueError as error:
-            warnings.warn(f"vecact leaves this call to PyTorch: {error}", stacklevel=1)
-            return None
-        y = y[0] if type(y) is list else y
-        return y if y.dtype is dtype else y.to(dtype)
-
-    def _is_dense(self, x: Tensor) -> bool:
-        """PyTorch's group norm keeps channels last, if even an axis of length 1 has that stride."""
-        if x.is_contiguous() or self._fused.op != "group_norm" or x.dim() != 4:
-            return x.is_contiguous()
-        _, channels, height, width = x.shape
-        return x.stride() == (height * width * channels, 1, width * channels, channels)
-
-    def _record(self, args: list[Any], x: Tensor, known: dict[Any, Any]) -> Any:
-        """The op gets a copy of whatever it saves and the module's own code does not."""
-        if is_observed(x):
-            raise NotImplementedError
-        given = [known[node] for _, node in self._operands]
-        if not any(each.requires_grad for each in given):
-            return self._op.direct(*args)
-        kind = (x.dtype, *(each.requires_grad for each in given))
-        if kind not in self._saves:
-            small = self._small_inputs(x, known)
-            operands = [
-                small.setdefault(node, each).detach().requires_grad_(each.requires_grad)
-                for (_, node), each in zip(self._operands, given, strict=True)
-            ]
-            small |= zip((node for _, node in self._operands), operands, strict=True)
-            self._saves[kind] = find_saved(lambda: evaluate(self._fused, small), operands)
-        *are_saved, is_result_saved = self._saves[kind]
-        if self._op.saves_result:
-            y = self._op.record(*args)
-            return y if is_result_saved else y.clone()
-        for (index, _), is_saved in zip(self._operands, are_saved, strict=True):
-            args[index] = args[index] if is_saved else args[index].clone()
-        return self._op.record(*args)
-
-    def _small_inputs(self, x: Tensor, known: dict[Any, Any]) -> dict[Any, Any]:
-        """For PyTorch's own ops to show what they do."""
-        sizes = {each: each.length if each.is_fixed else 1 for each in self._sizes}
-        shape = [1] if self._is_gated else [*sizes.values()]
-        operands = self.match.arguments[: 2 if self._is_gated else 1]
-        tensors = {each: known[each] for each in self._tensors}
-        return sizes | tensors | {each: x.new_zeros(shape) for each in operands}
-
-    def _result_type(self, x: Tensor, known: dict[Any, Any]) -> torch.dtype | None:
-        """What promotion and autocast make of it, or None if the op cannot give that."""
-        dtype = self._fused.dtype
-        if dtype is None:
-            try:
-                dtype = evaluate(self._fused, self._small_inputs(x, known)).dtype
-            except RuntimeError:
-                return None
-        is_usable = self._is_close(x.dtype) and self._is_close(dtype)
-        return dtype if is_usable and (dtype is x.dtype or not self._is_gated) else None

@@ -88,12 +88,14 @@ def _require(condition: object) -> None:
 
 
 def _splits_rows(view: fx.Node) -> bool:
-    whole = view.args[0]
+    whole = view.args[0] if view.args else None
     if not (isinstance(whole, fx.Node) and is_plain(whole) and lengths(whole)):
         return False
+    # The same view is later taken of the codes, whose dtype is another.
+    if any(isinstance(each, torch.dtype) for each in (*view.args, *view.kwargs.values())):
+        return False
     cols, group = lengths(whole)[-1], lengths(view)[-1]
-    is_fixed = isinstance(cols, int) and isinstance(group, int) and group > 0
-    return is_fixed and int(cols) % int(group) == 0 and example(whole).dtype is example(view).dtype
+    return isinstance(cols, int) and isinstance(group, int) and group > 0 and cols % group == 0
 
 
 def quantization_of(node: fx.Node) -> Quantization | None:

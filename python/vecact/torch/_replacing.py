@@ -43,7 +43,7 @@ def _may_be_written(node: fx.Node, chain: Chain) -> bool:
 
 def _is_last_reader(chain: Chain) -> bool:
     """Whether the op can work in place, and nothing seems to need x or the residual afterwards."""
-    if chain.needs_gradient or "snake_filtered" in chain.stages or "interleaved" in chain.op.names:
+    if chain.needs_gradient or "snake_filtered" in chain.stages or chain.op.is_gated:
         return False
     spent = filter(None, (chain.x, chain.arguments.get("residual")))
     return all(each.op != "placeholder" and max(readers(each)) <= chain.root for each in spent)
@@ -80,7 +80,7 @@ def replace(chain: Chain, accuracy: str, is_eager: bool) -> None:
         given: dict[str, Any] = {a.name: a.default for a in op.arguments} | chain.arguments
         given |= {"accuracy": accuracy} | (_fold_affine(graph, chain) if chain.affine else {})
         wide = torch.promote_types(example(chain.x).dtype, dtype)
-        for key in ("x", "up") if "interleaved" in op.names else ("x",):
+        for key in ("x", "up") if op.is_gated else ("x",):
             if given[key] is not None and example(given[key]).dtype is not wide:
                 given[key] = graph.call_method("to", (given[key], wide))
         y, *h = _call(chain, given, is_eager)

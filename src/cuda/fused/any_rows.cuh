@@ -20,7 +20,7 @@ struct PiecePlan {
   std::int64_t length;
   Divisor<std::uint64_t> teams_in_row;
   Divisor<std::uint64_t> rows;
-  StandardTable<Lane> table;
+  StandardizerTable<Lane> table;
   Activation<Lane> activation;
 };
 
@@ -177,7 +177,7 @@ vecact_status launch_pieces(const FusedArgs& args) {
       length,
       Divisor<std::uint64_t>(teams_in_row),
       Divisor<std::uint64_t>(args.rows),
-      StandardTable<Parameter<T>>(args),
+      StandardizerTable<Parameter<T>>(args),
       Activation<Parameter<T>>(args)};
   return launch<any_rows_kernel<T, S, kTier>>(
       args, Team::grid_for(args.batch * args.rows * teams_in_row, team), plan, args);

@@ -150,7 +150,7 @@ struct GroupPlan {
   int blocks;  // For each group.
   Divisor<std::uint32_t> groups;
   std::int64_t size;
-  StandardTable<float> table;
+  StandardizerTable<float> table;
   GroupPass<T> measuring;
   GroupPass<T> writing;
 };
@@ -223,7 +223,7 @@ vecact_status launch_first_groups(const FusedArgs& args) {
   const GroupPlan<T> plan = {blocks,
                              Divisor<std::uint32_t>(args.groups),
                              size,
-                             StandardTable<float>(args),
+                             StandardizerTable<float>(args),
                              {args, false, size, blocks},
                              {args, true, size, blocks}};
   const std::int64_t share = std::max<std::int64_t>(plan.measuring.share, 1);

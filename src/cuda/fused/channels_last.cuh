@@ -36,7 +36,7 @@ struct TilePlan {
   int step_bits;
   Divisor<std::uint64_t> slots;  // In a row.
   Divisor<std::uint64_t> tiles;  // In a batch item.
-  StandardTable<float> table;
+  StandardizerTable<float> table;
 };
 
 inline constexpr int kTileThreads = 128;
@@ -80,7 +80,7 @@ vecact_status map_channels_last(const FusedArgs& args) {
   const std::int64_t slots = args.cols / Column::kSize;
   const TilePlan plan = {args.batch * tiles * step * slots, __builtin_ctz(step),
                          Divisor<std::uint64_t>(slots), Divisor<std::uint64_t>(tiles),
-                         StandardTable<float>(args)};
+                         StandardizerTable<float>(args)};
   return with_channel_formula<kTier>(args, [&](auto formula) {
     return launch<last_map_kernel<T, decltype(formula), kHasNorm>>(
         args, {divide_up(plan.threads, kTileThreads), kTileThreads}, plan, args);
@@ -113,7 +113,7 @@ struct PanelPlan {
   Divisor<std::uint32_t> panels;
   Divisor<std::uint32_t> chunks;
   std::int64_t rows = 0;  // In a chunk.
-  StandardTable<float> table;
+  StandardizerTable<float> table;
   Spread* spreads = nullptr;  // [batch, channels, chunks], after the table.
 };
 
@@ -165,7 +165,7 @@ __global__ void __launch_bounds__(kPanelThreads, kMayAdd ? 2 : 3)
 template <class Lane>
 __global__ void __launch_bounds__(kWarp)
     last_groups_kernel(std::int64_t size, std::int64_t count, double eps, const Spread* spreads,
-                       StandardTable<Lane> table) {
+                       StandardizerTable<Lane> table) {
   constexpr int kInFlight = 8;
   spreads += blockIdx.x * count;
   follow_previous_kernel();

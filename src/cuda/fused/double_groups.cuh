@@ -12,7 +12,7 @@ namespace vecact::cuda {
 
 template <class T>
 __global__ void __launch_bounds__(kMostTeam)
-    double_groups_kernel(std::int64_t size, Divisor<std::uint64_t> time, StandardTable<T> table,
+    double_groups_kernel(std::int64_t size, Divisor<std::uint64_t> time, StandardizerTable<T> table,
                          const __grid_constant__ FusedArgs args) {
   const Team team(static_cast<int>(blockDim.x));
   const std::int64_t item = blockIdx.x / args.groups;
@@ -51,7 +51,7 @@ inline vecact_status measure_double_groups(const FusedArgs& args) {
   const int team = Team::size_for(std::max<std::int64_t>(size * args.time(), kWarp), kMostTeam);
   return launch<double_groups_kernel<double>>(args, {args.batch * args.groups, team}, size,
                                               Divisor<std::uint64_t>(args.time()),
-                                              StandardTable<double>(args), args);
+                                              StandardizerTable<double>(args), args);
 }
 
 }  // namespace vecact::cuda

@@ -16,7 +16,7 @@ inline constexpr int kFilteredRun = 8;
 template <class T, Tier kTier>
 __global__ void __launch_bounds__(kFilteredThreads)
     filtered_kernel(FilterSource<Parameter<T>> taps, bool is_wide,
-                    StandardTable<Parameter<T>> table, const __grid_constant__ FusedArgs args) {
+                    StandardizerTable<Parameter<T>> table, const __grid_constant__ FusedArgs args) {
   using P = Parameter<T>;
   using Slice = typename RowOf<T>::Slice;
   const bool is_first = args.is_channels_first();
@@ -63,7 +63,7 @@ vecact_status launch_any_filtered(const FusedArgs& args) {
   return launch<filtered_kernel<T, kTier>>(
       args, {divide_up(threads, kFilteredThreads), kFilteredThreads},
       FilterSource<Parameter<T>>(args.filters != nullptr ? *args.filters : Filters()),
-      has_wide_stages(args), StandardTable<Parameter<T>>(args), args);
+      has_wide_stages(args), StandardizerTable<Parameter<T>>(args), args);
 }
 
 inline bool suits_the_filters_own_kernel(const FusedArgs& args) {

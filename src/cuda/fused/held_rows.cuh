@@ -33,7 +33,8 @@ struct HeldPlan {
   int team;
   int row_slots;
   int rows_ahead;
-  int spread;  // With a norm, `1 << spread` neighbouring threads stand for one member of its team.
+  int doublings;  // With a norm, `1 << doublings` neighbouring threads stand for one member of its
+                  // team.
   int group_slots;  // 0 if a scale serves the whole row.
   std::uint32_t teams;
   Divisor<std::uint32_t> segments;
@@ -100,10 +101,10 @@ class HeldRow {
       : args_(args), plan_(plan), team_(Team(plan.team).in_step()) {
     const std::uint32_t line = plan.segments.quotient(index);
     is_active_ = index < plan.teams;
-    const int member = team_.rank >> spread();
-    step_ = team_.size >> spread();
+    const int member = team_.rank >> doublings();
+    step_ = team_.size >> doublings();
     const int part =
-        static_cast<int>(plan.segments.remainder(index)) + team_.rank - (member << spread());
+        static_cast<int>(plan.segments.remainder(index)) + team_.rank - (member << doublings());
     first_ = part * kCount * step_ + member;
     bundle_ = {
         plan.rows.quotient(line), plan.rows.remainder(line), first_ * kSize, 0, step_ * kSize, 0};
@@ -134,7 +135,7 @@ class HeldRow {
   VECACT_INLINE unsigned stages() const { return kRecipe == kAnyStages ? plan_.stages : kRecipe; }
   VECACT_INLINE bool has(unsigned any) const { return (stages() & any) != 0; }
   VECACT_INLINE bool has_norm() const { return has(kRmsNorm | kLayerNorm); }
-  VECACT_INLINE int spread() const { return kCount == kSlotsInARound / 2 ? plan_.spread : 0; }
+  VECACT_INLINE int doublings() const { return kCount == kSlotsInARound / 2 ? plan_.doublings : 0; }
 
   VECACT_INLINE Slots load(const vecact_input& array) const {
     return bundle_.template load<T>(array);
@@ -258,7 +259,7 @@ class HeldRow {
   /// Each slot of a thread is in another group. Lane k of a group does the divisions for slot k.
   VECACT_INLINE void settle_groups(const HeldSlots<T, kCount>& y, float (&inverses)[kCount]) const {
     const int lanes = plan_.group_slots;
-    const int own = team_.rank >> spread() & (lanes - 1);
+    const int own = team_.rank >> doublings() & (lanes - 1);
     struct Largest {
       VECACT_INLINE void add(const Largest& other) {
 #pragma unroll
@@ -268,7 +269,7 @@ class HeldRow {
     } all;
 #pragma unroll
     for (int k = 0; k < kCount; ++k) all.each[k] = y.largest(k);
-    all = team_.total_of_lanes(all, lanes << spread(), 1 << spread());
+    all = team_.total_of_lanes(all, lanes << doublings(), 1 << doublings());
     float largest = all.each[0].value;
 #pragma unroll
     for (int k = 1; k < kCount; ++k) largest = own == k ? all.each[k].value : largest;
@@ -280,7 +281,7 @@ class HeldRow {
     }
 #pragma unroll
     for (int k = 0; k < kCount; ++k)
-      inverses[k] = team_.of_lane(inverse, (k - own) * (1 << spread()));
+      inverses[k] = team_.of_lane(inverse, (k - own) * (1 << doublings()));
   }
 
   const FusedArgs& args_;
@@ -315,7 +316,7 @@ std::int64_t slots_in_a_group(const FusedArgs& args) {
 }
 
 template <class T>
-int spread_for(const FusedArgs& args, int count) {
+int doublings_for(const FusedArgs& args, int count) {
   return args.norm != VECACT_NO_NORM && count < kSlotsInARound && !is_short_row<T>(args.cols) ? 1
                                                                                               : 0;
 }
@@ -326,13 +327,13 @@ int held_team(const FusedArgs& args, int count) {
   const std::int64_t slots = args.cols / kSlotSize<T>;
   const std::int64_t group = slots_in_a_group<T>(args);
   int team = Team::size_for(std::max(divide_up(slots, count), group), most_threads(count));
-  const int spread = spread_for<T>(args, count);
+  const int doublings = doublings_for<T>(args, count);
   if (args.norm != VECACT_NO_NORM) {
-    team = team_for_a_norm<T>(args.cols) << spread;
+    team = team_for_a_norm<T>(args.cols) << doublings;
   } else if (!needs_whole_rows(args)) {
     team = std::min(team, 128);
   }
-  const bool fits = team <= most_threads(count) && group << spread <= std::min(team, kWarp) &&
+  const bool fits = team <= most_threads(count) && group << doublings <= std::min(team, kWarp) &&
                     (group == 0 || group >= count) &&
                     (std::int64_t{team} * count >= slots || !needs_whole_rows(args));
   return fits ? team : 0;
@@ -348,7 +349,7 @@ vecact_status launch_held(const FusedArgs& args) {
                          team,
                          static_cast<int>(slots),
                          kThreadsAhead / team,
-                         spread_for<T>(args, kCount),
+                         doublings_for<T>(args, kCount),
                          static_cast<int>(slots_in_a_group<T>(args)),
                          static_cast<std::uint32_t>(teams),
                          Divisor<std::uint32_t>(segments),

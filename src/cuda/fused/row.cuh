@@ -10,8 +10,8 @@ namespace vecact::cuda {
 
 /// A group norm's standardiser for each channel of each batch item, in the scratch memory.
 template <class Lane>
-struct StandardTable {
-  explicit StandardTable(const FusedArgs& args)
+struct StandardizerTable {
+  explicit StandardizerTable(const FusedArgs& args)
       : entries(args.context != nullptr ? static_cast<Lane*>(args.context->scratch) : nullptr),
         channels(args.channels()) {}
 
@@ -81,7 +81,8 @@ struct RowOf {
   }
 
   /// A group norm's standardisers are in the table, and any other's is `of_row`.
-  VECACT_INLINE Slice normalise(const Slice& h, const Slot& at, const StandardTable<Lane>& table,
+  VECACT_INLINE Slice normalise(const Slice& h, const Slot& at,
+                                const StandardizerTable<Lane>& table,
                                 const detail::Standardiser<Lane>& of_row) const {
     const Slice w =
         load_weights(args.weight, at, 1) + Slice::filled(static_cast<Lane>(args.weight_offset));

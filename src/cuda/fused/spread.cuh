@@ -58,8 +58,10 @@ struct alignas(16) Spread {
     // A constant group may have no spread at all. Its d is 0, and any finite gain will do.
     const auto gain =
         static_cast<float>(::fmin(::rsqrt((variance + eps) * scale * scale), double{F::kLargest}));
-    return {static_cast<float>(scale), centre, gain,
-            static_cast<float>((centre - pivot * scale - lead * scale) * gain)};
+    // In steps of 2^-30, so that the order of the sums hardly ever shows.
+    constexpr double kRounder = 0x1.8p22;
+    const double offset = (centre - pivot * scale - lead * scale) * gain + kRounder - kRounder;
+    return {static_cast<float>(scale), centre, gain, static_cast<float>(offset)};
   }
 
   double count = 0;

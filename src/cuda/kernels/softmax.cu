@@ -21,8 +21,8 @@ constexpr int kHeldSlots = 8;
 /// e^x for x <= 2. The hardware's own meets the precise bound of softmax.
 template <class V>
 VECACT_INLINE V exponential(V x) {
-  return detail::exp_of_nonpositive < sizeof(V) == sizeof(double) ? Tier::precise
-                                                                  : Tier::fast > (x);
+  constexpr Tier kTier = sizeof(V) == sizeof(double) ? Tier::precise : Tier::fast;
+  return detail::exp_of_nonpositive<kTier>(x);
 }
 
 /// A maximum that drops NaN, which the sum then keeps.
