@@ -118,7 +118,7 @@ with-compute-sanitizer: build
 	test/support/sanitize_cuda.sh $(BUILD)/vecact_test $(JOBS)
 
 python_packages := accelerate build jax matplotlib ml_dtypes nanobind==3.1.0 numpy onnx onnxruntime \
-  onnxscript pytest scikit-build-core torch==2.16.0 transformers==5.27.1 \
+  onnxscript pytest pytest-xdist scikit-build-core torch==2.16.0 transformers==5.27.1 \
   $(if $(wildcard /dev/nvidia0),cupy-cuda13x)
 bench_packages := attrs diffusers librosa scipy snac==1.2.1 torch==2.16.0
 lint_packages := ruff==0.17.8 mypy==2.5.0 numpy

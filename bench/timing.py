@@ -10,15 +10,21 @@ Call = Callable[[], object]
 Timer = Callable[[int], float]  # Makes so many calls, and returns the seconds that they took.
 Rounds = dict[str, list[float]]  # For each contender, its seconds per call in each round.
 
+WARMS_ITSELF = 0.08  # Seconds, beside which cold caches are lost.
+
 
 def host_timer(call: Call) -> Timer:
+    taken = 0.0
+
     def timer(calls: int) -> float:
-        for _ in range(calls):
+        nonlocal taken
+        for _ in range(calls if taken < WARMS_ITSELF else 0):
             call()
         start = time.perf_counter()
         for _ in range(calls):
             call()
-        return time.perf_counter() - start
+        taken = time.perf_counter() - start
+        return taken
 
     return timer
 

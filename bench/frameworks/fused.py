@@ -1,5 +1,6 @@
 """The fused stages beside the same chain of PyTorch's ops, and beside a copy of as many bytes."""
 
+import ctypes
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -165,7 +166,9 @@ def measure(run: Run, size: Size) -> None:
         source, target = torch.ones(2, moved // 8, device=device)
         # In a graph, a GPU would give a large copy_ to its slower copy engine.
         calls["copy"] = (
-            partial(torch.neg, source, out=target) if run.gpu else partial(target.copy_, source)
+            partial(torch.neg, source, out=target)
+            if run.gpu
+            else partial(ctypes.memmove, target.data_ptr(), source.data_ptr(), source.nbytes)
         )
         count, counter = 1, torch.zeros(1, device=device)
 
@@ -181,7 +184,7 @@ def measure(run: Run, size: Size) -> None:
             }
         else:
             timers = {name: host_timer(call) for name, call in calls.items()}
-        seconds = run.time(case, timers, 21 if size.rows <= 32 or run.gpu else 3)
+        seconds = run.time(case, timers, 21 if size.rows <= 32 or run.gpu else 7)
         alone = seconds.pop("other", 0)
         case.contenders = [
             Contender(name, (taken - alone) * 1e6 / count, None, shares.get(name))

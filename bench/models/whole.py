@@ -110,7 +110,7 @@ def measure(name: str, run: Run) -> None:
             for key, copies in steps.items()
             for index, each in enumerate(copies)
         }
-        seconds = run.time(case, timers, 9)
+        seconds = run.time(case, timers, 41 if run.gpu else 9)  # Launching has much more noise.
         case.note += "From float64: " + ", ".join(f"{k} {v:.1e}" for k, v in errors.items())
         for key, copies in steps.items():
             typical = mean(seconds[f"{key} {index}"] for index in range(len(copies)))

@@ -1,5 +1,5 @@
 add_test(NAME Python.Suite WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
-         COMMAND "${Python_EXECUTABLE}" -m pytest -q)
+         COMMAND "${Python_EXECUTABLE}" -m pytest -q --numprocesses=2)
 add_test(NAME Python.Wheel COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/wheel.sh" "${Python_EXECUTABLE}"
                                    "${VECACT_HIGHWAY_INCLUDE_DIR}" "${VECACT_ONNXRUNTIME_INCLUDE_DIR}")
 set_tests_properties(Python.Suite PROPERTIES ENVIRONMENT

@@ -90,6 +90,8 @@ EXPECTED = [
     ],
 )
 def test_both_exporters_give_the_same_fusions(tmp_path, is_dynamo, opset, dtype):
+    if is_dynamo and dtype == torch.float16 and torch.__version__ < "2.12":
+        pytest.skip("this exporter fails on a 16-bit parameter plus a number")
     torch.manual_seed(1)
     path, inputs = (
         tmp_path / "model.onnx",

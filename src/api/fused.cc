@@ -109,6 +109,13 @@ vecact_status check_quantization(FusedArgs& args) {
 
 /// An array that the call may have, and which outputs may be exactly that array.
 struct Role {
+  [[nodiscard]] bool is_harmed_by(const Role& other) const {
+    const Block& output = other.block;
+    if (!other.is_output || output.data() == nullptr) return false;
+    const bool may_share = output.data() == may_be[0] || output.data() == may_be[1];
+    return !(may_share && block.is_exactly(output)) && block.overlaps(output);
+  }
+
   Block block;
   bool is_needed = false;
   bool is_output = false;
@@ -163,13 +170,8 @@ vecact_status check_roles(const Call& call, const FusedArgs& args) {
   for (const Role& role : roles) {
     if (role.block.data() == nullptr && !role.is_needed) continue;
     VECACT_RETURN_IF_ERROR(role.block.check(role.is_output));
-    for (const Role* earlier = roles.data(); earlier != &role; ++earlier) {
-      const Block& output = earlier->block;
-      if (!earlier->is_output || output.data() == nullptr) continue;
-      const bool may_share = output.data() == role.may_be[0] || output.data() == role.may_be[1];
-      if (may_share && role.block.is_exactly(output)) continue;
-      if (role.block.overlaps(output)) return VECACT_ERROR_OVERLAP;
-    }
+    const auto clashes = [&](const Role& earlier) { return role.is_harmed_by(earlier); };
+    if (std::any_of(roles.data(), &role, clashes)) return VECACT_ERROR_OVERLAP;
     if (args.norm == VECACT_GROUP_NORM && call.meets_scratch(role.block.as_rows()))
       return VECACT_ERROR_OVERLAP;
     VECACT_RETURN_IF_ERROR(call.check_reach(role.block.data()));

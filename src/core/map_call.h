@@ -34,12 +34,16 @@ using Operands = std::array<Operand, 4>;
 /// An output of this size would be out of the cache before anything reads it.
 inline constexpr std::int64_t kPastCachesBytes = std::int64_t{16} << 20;
 
+inline Streaming streaming_order() {
+  return is_intel() ? Streaming::across_pages : Streaming::page_by_page;
+}
+
 /// Passing the caches saves reading the output's old contents. In place, they are read anyway.
 template <class... Inputs>
 Streaming streaming_for(Shape shape, const Operand& y, const Inputs&... inputs) {
   const bool is_small = shape.rows * shape.cols * y.element_size < kPastCachesBytes;
   if (is_small || ((inputs.data == y.data) || ...)) return Streaming::none;
-  return is_intel() ? Streaming::across_pages : Streaming::page_by_page;
+  return streaming_order();
 }
 
 /// The arguments of a kernel, from arrays that have been checked.

@@ -48,17 +48,7 @@ class RandomCase {
                               kHalf, kBrainFloat, kE4m3Codes, kE4m3Codes, kInt8Codes};
     given.y_type = types.at(static_cast<std::size_t>(below(types.size())));
     if (is_usual && given.y_type.size != 1) given.y_type = type;
-    if (given.y_type.size == 1) {
-      stages.quantization.group =
-          std::array<std::int64_t, 5>{0, 0, 128, is_usual ? 16 << below(6) : 1 + below(40),
-                                      1 + below(2 * cols)}
-              .at(static_cast<std::size_t>(below(5)));
-      stages.quantization.scaling = static_cast<vecact_scaling>(below(3));
-      stages.quantization.floor = below(4) == 0 ? 3 : 0;
-      if (stages.quantization.scaling == VECACT_STATIC_SCALES) {
-        given.static_scales = samples(kFloat, stages.batch * stages.rows * given.groups(), 0.05);
-      }
-    }
+    if (given.y_type.size == 1) choose_scales(given, is_usual);
     return given;
   }
 
@@ -100,6 +90,19 @@ class RandomCase {
   }
 
  private:
+  void choose_scales(FusedCase& given, bool is_usual) {
+    vecact_stages& stages = given.stages;
+    stages.quantization.group =
+        std::array<std::int64_t, 5>{0, 0, 128, is_usual ? 16 << below(6) : 1 + below(40),
+                                    1 + below(2 * stages.cols)}
+            .at(static_cast<std::size_t>(below(5)));
+    stages.quantization.scaling = static_cast<vecact_scaling>(below(3));
+    stages.quantization.floor = below(4) == 0 ? 3 : 0;
+    if (stages.quantization.scaling == VECACT_STATIC_SCALES) {
+      given.static_scales = samples(kFloat, stages.batch * stages.rows * given.groups(), 0.05);
+    }
+  }
+
   std::int64_t below(std::int64_t n) { return static_cast<std::int64_t>(random_() >> 1) % n; }
 
   Operand operand(const FusedCase& given, const Type& type, bool is_whole = false) {

@@ -105,9 +105,9 @@ TEST_P(Fusing, ARowsBitsDependOnNeitherItsBatchNorTheThreads) {
   });
 }
 
-// A GPU deals a large call to its threads in another way than a small one.
+// A GPU deals a large call to its threads in another way, and a CPU cuts it into other pieces.
 TEST_P(Fusing, AnItemOfALargeCallHasItsOwnBits) {
-  const int calls = backend() == VECACT_BACKEND_CUDA ? FLAGS_fused_calls / 2 : 1;
+  const int calls = FLAGS_fused_calls / (backend() == VECACT_BACKEND_CUDA ? 2 : 16) + 1;
   for_each_variant([&](const Variant& variant) {
     for (int seed = 0; seed < calls && !HasFatalFailure(); ++seed) {
       SCOPED_TRACE(seed);
@@ -131,12 +131,18 @@ TEST_P(Fusing, AnItemOfALargeCallHasItsOwnBits) {
 }
 
 TEST_P(Fusing, AnOutputThatPassesTheCachesIsTheSame) {
-  FusedCase one(kVariants[0], 1, 1, 4099);
-  one.x = shared_row(encode_all(kFloat, normal_samples(4099, 2, 1)));
-  one.stages.norm = VECACT_RMS_NORM;
-  const Operand y = shared_row(call(one).y);
-  one.stages.rows = 1030;
-  EXPECT_TRUE(same_bits(kFloat, call(one).y, one.spread(y)));
+  for (const bool has_sum : {false, true}) {
+    FusedCase one(kVariants[0], 1, 1, 4099);
+    one.x = shared_row(encode_all(kFloat, normal_samples(4099, 2, 1)));
+    if (has_sum) one.residual = shared_row(encode_all(kFloat, normal_samples(4099, 2, 2)));
+    one.writes_sum = has_sum;
+    one.stages.norm = VECACT_RMS_NORM;
+    const FusedResults row = call(one);
+    one.stages.rows = 1030;
+    const FusedResults all = call(one);
+    EXPECT_TRUE(same_bits(kFloat, all.y, one.spread(shared_row(row.y))));
+    EXPECT_TRUE(same_bits(kFloat, all.sum, has_sum ? one.spread(shared_row(row.sum)) : row.sum));
+  }
 }
 
 TEST_P(Fusing, RowsPastAnExpertsCountAreLeftAlone) {
@@ -216,7 +222,7 @@ TEST_P(FusingChannels, AnItemsBitsDependOnNeitherItsBatchNorTheThreads) {
     const Operand y = {call(one).y, false};
     const Operand if_first = {call(one.with_channels_first()).y, false};
     FusedCase many = one;
-    many.stages.batch = 3;
+    many.stages.batch = 4;  // Past the L2 cache.
     CountingExecutor executor(5);
     many.executor = executor.get();
     EXPECT_EQ(call(many).y, many.spread(y));

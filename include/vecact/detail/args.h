@@ -37,7 +37,8 @@ struct Output {
 using Scalars = std::array<double, 3>;
 
 /// Whether a CPU writes the output past its caches, and how it then walks through memory.
-enum class Streaming : std::uint8_t { none, page_by_page, across_pages };
+/// `in_pieces` is page by page, for a caller that makes many calls and fences them all at its end.
+enum class Streaming : std::uint8_t { none, page_by_page, across_pages, in_pieces };
 
 /// Each family of kernels says what its inputs are.
 struct Args {

@@ -51,6 +51,31 @@ struct Window {
 
 inline Input to_read(Output array) { return {array.data, array.stride}; }
 
+/// What a call does about arrays that the caches cannot hold.
+struct Traffic {
+  Streaming y = Streaming::none;
+  Streaming sum = Streaming::none;  // In a pass of its own. The stages then add its terms again.
+  bool looks_ahead = false;
+};
+
+inline Traffic traffic_for(const FusedArgs& args, vecact_type result, bool lines_are_rows) {
+  constexpr std::int64_t kPastL2Bytes = 1 << 20;
+  const std::int64_t elements = args.batch * args.rows * args.cols;
+  const auto is_in_place = [&](const vecact_output& to) {
+    return to.data == args.x.data || to.data == args.residual.data || to.data == args.gate.data;
+  };
+  const bool streams =
+      elements * size_of(result) >= kPastCachesBytes && !is_in_place(args.y) && !args.quantizes();
+  // Rounding a sum to 16 bits again would cost more than streaming it saves.
+  const bool streams_sum = streams && lines_are_rows && size_of(args.type) > 2 &&
+                           args.residual.data != nullptr && args.sum.data != nullptr &&
+                           !is_in_place(args.sum);
+  return {streams ? Streaming::in_pieces : Streaming::none,
+          streams_sum ? streaming_order() : Streaming::none,
+          lines_are_rows && !streams_sum && args.snake.is_antialiased == 0 &&
+              elements * size_of(args.type) >= kPastL2Bytes};
+}
+
 struct Plan {
   explicit Plan(const FusedArgs& args)
       : is_gated(args.gate.data != nullptr),
@@ -71,12 +96,7 @@ struct Plan {
                                                         : args.type;
     const vecact_accuracy tier = args.type == VECACT_F32 ? args.context->accuracy : VECACT_PRECISE;
     variant = static_cast<std::size_t>(info_of(activated).variants[static_cast<std::size_t>(tier)]);
-    const void* y = args.y.data;
-    const bool is_in_place = y == args.x.data || y == args.residual.data || y == args.gate.data;
-    if (args.batch * args.rows * args.cols * size_of(result) >= kPastCachesBytes && !is_in_place &&
-        !args.quantizes()) {
-      streaming = Streaming::page_by_page;
-    }
+    traffic = traffic_for(args, result, lines_are_rows);
   }
 
   bool is_gated;
@@ -87,7 +107,7 @@ struct Plan {
   vecact_type activated;  // That of the activation's kernel.
   vecact_type result;     // That of y, or of what is quantised.
   std::size_t variant;    // Of the activation's kernel.
-  Streaming streaming = Streaming::none;
+  Traffic traffic;
 };
 
 }  // namespace vecact::VECACT_TARGET

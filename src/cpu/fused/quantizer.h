@@ -41,9 +41,10 @@ HWY_INLINE float largest_of(const Y* y, std::int64_t count) {
 template <class T, class Y>
 class Quantizer {
  public:
-  Quantizer(const FusedArgs& args, const Stages<T>& stages)
+  Quantizer(const FusedArgs& args, const Stages<T>& stages, Lookahead& ahead)
       : args_(args),
         stages_(stages),
+        ahead_(ahead),
         is_dynamic_(args.quantization.scaling != VECACT_STATIC_SCALES) {}
 
   /// Of whole rows.
@@ -91,8 +92,18 @@ class Quantizer {
   }
 
   HWY_INLINE void encode(const Window& window, Shape groups, const Y* y, const float* inverses) {
-    encode_rows(args_.y_type, groups, y, inverses,
-                static_cast<std::uint8_t*>(window.in(args_.y, 1).data));
+    auto* const codes = static_cast<std::uint8_t*>(window.in(args_.y, 1).data);
+    if (!ahead_.has_work()) return encode_rows(args_.y_type, groups, y, inverses, codes);
+    const std::int64_t cols = std::min(groups.cols, Lookahead::kStretch);
+    const std::int64_t rows = Lookahead::kStretch / cols;
+    for (std::int64_t row = 0; row < groups.rows; row += rows) {
+      for (std::int64_t col = 0; col < groups.cols; col += cols) {
+        const Shape part = {std::min(rows, groups.rows - row), std::min(cols, groups.cols - col)};
+        const std::int64_t first = row * groups.cols + col;
+        ahead_.fetch();
+        encode_rows(args_.y_type, part, y + first, inverses + row, codes + first);
+      }
+    }
   }
 
   HWY_INLINE void encode_groups(const Window& window, std::int64_t first, Shape groups) {
@@ -122,6 +133,7 @@ class Quantizer {
   alignas(kCacheLine) std::array<Y, kRoom> buffer_;
   const FusedArgs& args_;
   const Stages<T>& stages_;
+  Lookahead& ahead_;
   bool is_dynamic_;
 };
 

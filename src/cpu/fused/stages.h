@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/fused/activation.h"
+#include "cpu/fused/lookahead.h"
 #include "cpu/fused/norm.h"
 
 #include <algorithm>
@@ -19,11 +20,13 @@ class Stages {
  public:
   using Lane = Parameter<T>;
   static constexpr std::int64_t kPiece = 8192 / sizeof(Lane);
+  static_assert(Lookahead::kStretch <= kPiece);
 
-  Stages(const FusedArgs& args, const Plan& plan, const Norm<T>& norm)
+  Stages(const FusedArgs& args, const Plan& plan, const Norm<T>& norm, Lookahead& ahead)
       : args_(args),
         plan_(plan),
         norm_(norm),
+        ahead_(ahead),
         is_h_stored_(args.sum.data != nullptr ||
                      (args.residual.data == nullptr &&
                       (args.bias.data == nullptr || plan.activation_adds_bias))) {}
@@ -72,19 +75,20 @@ class Stages {
             ? !has_first_stage() && plan_.activated == args_.type && activation_writes_result()
             : !has_first_stage() || first_type() == plan_.result;
     const bool needs_side_buffer = plan_.activation_adds_bias || args_.gate_bias.data != nullptr;
-    if (is_one_stage && !needs_side_buffer) return shape;
+    if (is_one_stage && !needs_side_buffer && !plan_.traffic.looks_ahead) return shape;
     if (args_.snake.is_antialiased != 0) {
       constexpr std::int64_t kHalos = 2 * VECACT_ANTIALIAS_DELAY;
       constexpr std::int64_t kColumns = kCacheLine / sizeof(Lane);
       if (!args_.is_channels_first()) return {kPiece / kColumns - kHalos, kColumns};
       if (shape.cols > kPiece) return {1, kPiece - kHalos};
     }
-    const std::int64_t cols = std::min(shape.cols, kPiece);
+    const std::int64_t most = plan_.traffic.looks_ahead ? Lookahead::kStretch : kPiece;
+    const std::int64_t cols = std::min(shape.cols, most);
     // A kernel takes one bias for all its rows, or Snake's one for each of its channels.
     const bool is_bias_by_row =
         args_.is_channels_first() ? !args_.has_snake() : args_.bias.row_stride != 0;
     if (plan_.activation_adds_bias && is_bias_by_row) return {1, cols};
-    const std::int64_t rows = kPiece / cols;
+    const std::int64_t rows = most / cols;
     return {rows > kInterleave ? rows / kInterleave * kInterleave : rows, cols};
   }
 
@@ -104,6 +108,7 @@ class Stages {
   HWY_INLINE Values begin(const Window& window, Output to, Streaming streaming) const {
     const vecact_type type = first_type();
     if (!has_first_stage()) return {h_in<T>(args_, window).x, type};
+    ahead_.fetch();
     // NOLINTNEXTLINE(bugprone-branch-clone): the two differ for a 16-bit T.
     type == args_.type ? begin_as<T>(window, to, streaming) : begin_as<Lane>(window, to, streaming);
     return {to_read(to), type};
@@ -119,6 +124,7 @@ class Stages {
   HWY_INLINE void activate(const Window& window, Input n, Lane* side, Output to,
                            Streaming streaming) const {
     const Shape shape = window.shape;
+    ahead_.fetch();
     if (plan_.is_gated) {
       const UnroundedSum<T> gate = sum_in<T>(args_, window, args_.gate, args_.gate_bias, {});
       const bool is_ready = gate.bias.data == nullptr && plan_.activated == args_.type;
@@ -143,7 +149,7 @@ class Stages {
 
   HWY_INLINE void compute_piece(const Window& piece, Output to) const {
     if (!plan_.has_activation && has_first_stage() && first_type() == plan_.result) {
-      begin(piece, to, plan_.streaming);
+      begin(piece, to, plan_.traffic.y);
       return;
     }
     alignas(kCacheLine) std::array<Buffer, 3> buffers;
@@ -161,7 +167,7 @@ class Stages {
       const bool has_halos =
           wide.shape.rows != piece.shape.rows || wide.shape.cols != piece.shape.cols;
       if (activation_writes_result() && !has_halos) {
-        return activate(piece, values.array, buffers[2].data(), to, plan_.streaming);
+        return activate(piece, values.array, buffers[2].data(), to, plan_.traffic.y);
       }
       std::swap(used, spare);
       activate(wide, values.array, buffers[2].data(), used, Streaming::none);
@@ -170,12 +176,13 @@ class Stages {
       const std::int64_t halo = (piece.row - wide.row) * wide.shape.cols + piece.col - wide.col;
       values.array.data = static_cast<const char*>(values.array.data) + halo * size_of(values.type);
     }
-    cast(values, piece.shape, plan_.result, to, plan_.streaming);
+    cast(values, piece.shape, plan_.result, to, plan_.traffic.y);
   }
 
   const FusedArgs& args_;
   const Plan& plan_;
   const Norm<T>& norm_;
+  Lookahead& ahead_;
   bool is_h_stored_;  // As x or as the sum.
 };
 

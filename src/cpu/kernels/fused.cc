@@ -21,13 +21,31 @@ bool is_elementwise(const FusedArgs& args) {
   return args.norm == VECACT_NO_NORM && !args.quantizes() && !args.takes_whole_channels();
 }
 
+/// The next part of its size, along the rows of the whole and then down. It may be empty.
+Window after(const Window& part, const Window& whole) {
+  const auto [rows, cols] = part.shape;
+  const std::int64_t beside = whole.col + whole.shape.cols - part.col - cols;
+  if (beside > 0) return part.part(0, cols, {rows, std::min(cols, beside)});
+  const std::int64_t below = whole.row + whole.shape.rows - part.row - rows;
+  return whole.some_lines(true, below > 0 ? whole.shape.rows - below : 0, std::min(rows, below));
+}
+
+FusedArgs without_streamed_sum(FusedArgs args, const Plan& plan) {
+  if (plan.traffic.sum != Streaming::none) args.sum = {};
+  return args;
+}
+
 template <class T>
 class Bands {
  public:
   using Lane = Parameter<T>;
 
   Bands(const FusedArgs& args, const Plan& plan)
-      : norm_(args, plan), stages_(args, plan, norm_), args_(args), plan_(plan) {}
+      : args_(without_streamed_sum(args, plan)),
+        norm_(args_, plan),
+        stages_(args_, plan, norm_, ahead_),
+        plan_(plan),
+        sum_(args.sum) {}
 
   /// The window has whole groups.
   HWY_NOINLINE void run(const Window& window) {
@@ -39,20 +57,23 @@ class Bands {
         std::max<std::int64_t>(std::min(wanted, kMostLines<Lane>) / size, 1) * size;
     for (std::int64_t line = 0; line < lines; line += most) {
       const Window band = window.some_lines(are_rows, line, std::min(most, lines - line));
-      if (args_.norm != VECACT_NO_NORM) {
-        run_normed(band, size);
-      } else if (!is_elementwise(args_)) {
-        run_plain(band);
-      } else {
-        const std::int64_t cols = band.shape.cols;
-        for (std::int64_t col = 0; col < cols; col += kBandElements) {
-          run_plain(band.some_lines(false, col, std::min(kBandElements, cols - col)));
-        }
+      const std::int64_t cols = band.shape.cols;
+      const std::int64_t width = is_elementwise(args_) ? kBandElements : cols;
+      for (std::int64_t col = 0; col < cols; col += width) {
+        run_band(band.some_lines(false, col, std::min(width, cols - col)), window, size);
       }
     }
   }
 
  private:
+  HWY_INLINE void run_band(const Window& band, const Window& whole, std::int64_t size) {
+    const Traffic& traffic = plan_.traffic;
+    if (traffic.looks_ahead) ahead_.aim_at(args_, after(band, whole));
+    if (traffic.sum != Streaming::none)
+      write_window<T>(h_in<T>(args_, band), band.shape, band.in(sum_, sizeof(T)), traffic.sum);
+    args_.norm != VECACT_NO_NORM ? run_normed(band, size) : run_plain(band);
+  }
+
   HWY_INLINE void run_normed(const Window& band, std::int64_t size) {
     const bool are_rows = plan_.lines_are_rows;
     const std::int64_t lines = band.lines(are_rows);
@@ -85,13 +106,15 @@ class Bands {
   /// Out of line, so that other calls do without its buffer.
   template <class Y>
   HWY_NOINLINE void quantize(const Window& window) {
-    Quantizer<T, Y>(args_, stages_).run(window);
+    Quantizer<T, Y>(args_, stages_, ahead_).run(window);
   }
 
+  const FusedArgs args_;
   Norm<T> norm_;
+  Lookahead ahead_;
   Stages<T> stages_;
-  const FusedArgs& args_;
   const Plan& plan_;
+  vecact_output sum_;
 };
 
 /// Lines [first, end), numbered through all the batch items, and `length` elements of each from
@@ -110,6 +133,7 @@ HWY_NOINLINE void run_lines(const FusedArgs& args, const Plan& plan, std::int64_
     const Window whole = {item, 0, 0, {args.rows, args.cols}};
     bands.run(whole.some_lines(are_rows, from, to - from).some_lines(!are_rows, start, length));
   }
+  if (plan.traffic.y != Streaming::none) hwy::FlushStream();
 }
 
 struct Fused {

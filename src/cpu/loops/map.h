@@ -121,7 +121,7 @@ HWY_INLINE void map_rows_in_steps(Formula formula, Shape shape, Streaming stream
     if (body < tail) map_body(formula, row, body, tail, streaming, y, inputs...);
     map_stretch(formula, row, tail, shape.cols, y, inputs...);
   }
-  if (streaming != Streaming::none) hwy::FlushStream();
+  if (streaming != Streaming::none && streaming != Streaming::in_pieces) hwy::FlushStream();
 }
 
 /// The operands come by reference, since copying them to the stack stalls store forwarding, which a
