@@ -39,7 +39,7 @@ def losses_of(model: nn.Module, device: str) -> list[float]:
         wanted = spectra(chords(device))
         loss = (spectra(model(wanted)[:, 0]) - wanted).abs().mean()
         optimizer.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         optimizer.step()
         losses.append(loss.item())
     return losses

@@ -32,13 +32,7 @@ class RandomCase {
     if (below(is_usual ? 4 : 2) == 0) given.bias = operand(given, type);
     if (below(2) == 0) given.residual = operand(given, type, given.is_in_place);
     stages.norm = static_cast<vecact_norm>(below(3));
-    if (stages.norm != VECACT_NO_NORM) {
-      stages.eps = 1e-5;
-      if (below(2) == 0) given.weight_type = type.parameter();
-      if (below(4) != 0) given.weight = operand(given, given.weight_type);
-      if (below(2) == 0) given.shift = operand(given, given.weight_type);
-      if (!given.weight.bits.empty()) stages.weight_offset = static_cast<double>(below(2));
-    }
+    if (stages.norm != VECACT_NO_NORM) choose_norm_parameters(given);
     if (below(is_usual ? 2 : 4) != 0) choose_activation(given);
     if (is_usual && !given.gate.bits.empty() && below(2) == 0) {
       given.activate(VECACT_OP_SILU_AND_MUL);
@@ -90,6 +84,14 @@ class RandomCase {
   }
 
  private:
+  void choose_norm_parameters(FusedCase& given) {
+    given.stages.eps = 1e-5;
+    if (below(2) == 0) given.weight_type = given.variant.type.parameter();
+    if (below(4) != 0) given.weight = operand(given, given.weight_type);
+    if (below(2) == 0) given.shift = operand(given, given.weight_type);
+    if (!given.weight.bits.empty()) given.stages.weight_offset = static_cast<double>(below(2));
+  }
+
   void choose_scales(FusedCase& given, bool is_usual) {
     vecact_stages& stages = given.stages;
     stages.quantization.group =

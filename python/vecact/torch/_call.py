@@ -78,7 +78,7 @@ class Call:
         """The op gets a copy of whatever it saves and the module's own code does not."""
         if is_observed(x):
             raise NotImplementedError
-        given = [known[node] for _, node in self._operands]
+        given: list[Tensor] = [known[node] for _, node in self._operands]
         if not any(each.requires_grad for each in given):
             return self._op.direct(*args)
         kind = (x.dtype, *(each.requires_grad for each in given))

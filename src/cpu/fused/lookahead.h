@@ -26,7 +26,7 @@ class Lookahead {
       const bool is_new =
           array.data != nullptr && std::none_of(arrays_.data(), arrays_.data() + count_,
                                                 [&](Output old) { return old.data == array.data; });
-      if (is_new) arrays_.data()[count_++] = array;
+      if (is_new) *(arrays_.data() + count_++) = array;
     }
     row_bytes_ = next.shape.cols * size_;
     left_ = std::min(next.shape.rows * row_bytes_, kMostBytes / count_);

@@ -58,8 +58,15 @@ struct Traffic {
   bool looks_ahead = false;
 };
 
-inline Traffic traffic_for(const FusedArgs& args, vecact_type result, bool lines_are_rows) {
+/// AMD's own prefetchers keep up, except with a lone input in memory. Helping them costs a fifth.
+inline bool repays_lookahead(const FusedArgs& args) {
   constexpr std::int64_t kPastL2Bytes = 1 << 20;
+  const std::int64_t bytes = args.batch * args.rows * args.cols * size_of(args.type);
+  const bool is_lone = args.residual.data == nullptr && args.gate.data == nullptr;
+  return is_intel() ? bytes >= kPastL2Bytes : is_lone && bytes >= kPastCachesBytes;
+}
+
+inline Traffic traffic_for(const FusedArgs& args, vecact_type result, bool lines_are_rows) {
   const std::int64_t elements = args.batch * args.rows * args.cols;
   const auto is_in_place = [&](const vecact_output& to) {
     return to.data == args.x.data || to.data == args.residual.data || to.data == args.gate.data;
@@ -70,10 +77,10 @@ inline Traffic traffic_for(const FusedArgs& args, vecact_type result, bool lines
   const bool streams_sum = streams && lines_are_rows && size_of(args.type) > 2 &&
                            args.residual.data != nullptr && args.sum.data != nullptr &&
                            !is_in_place(args.sum);
-  return {streams ? Streaming::in_pieces : Streaming::none,
-          streams_sum ? streaming_order() : Streaming::none,
-          lines_are_rows && !streams_sum && args.snake.is_antialiased == 0 &&
-              elements * size_of(args.type) >= kPastL2Bytes};
+  return {
+      streams ? Streaming::in_pieces : Streaming::none,
+      streams_sum ? streaming_order() : Streaming::none,
+      lines_are_rows && !streams_sum && args.snake.is_antialiased == 0 && repays_lookahead(args)};
 }
 
 struct Plan {

@@ -30,22 +30,18 @@ Window after(const Window& part, const Window& whole) {
   return whole.some_lines(true, below > 0 ? whole.shape.rows - below : 0, std::min(rows, below));
 }
 
-FusedArgs without_streamed_sum(FusedArgs args, const Plan& plan) {
-  if (plan.traffic.sum != Streaming::none) args.sum = {};
-  return args;
-}
-
 template <class T>
 class Bands {
  public:
   using Lane = Parameter<T>;
 
-  Bands(const FusedArgs& args, const Plan& plan)
-      : args_(without_streamed_sum(args, plan)),
-        norm_(args_, plan),
-        stages_(args_, plan, norm_, ahead_),
+  /// A streamed sum is written here, so `args` then has none.
+  Bands(const FusedArgs& args, const Plan& plan, vecact_output sum)
+      : norm_(args, plan),
+        stages_(args, plan, norm_, ahead_),
+        args_(args),
         plan_(plan),
-        sum_(args.sum) {}
+        sum_(sum) {}
 
   /// The window has whole groups.
   HWY_NOINLINE void run(const Window& window) {
@@ -109,10 +105,10 @@ class Bands {
     Quantizer<T, Y>(args_, stages_, ahead_).run(window);
   }
 
-  const FusedArgs args_;
   Norm<T> norm_;
   Lookahead ahead_;
   Stages<T> stages_;
+  const FusedArgs& args_;
   const Plan& plan_;
   vecact_output sum_;
 };
@@ -124,7 +120,9 @@ HWY_NOINLINE void run_lines(const FusedArgs& args, const Plan& plan, std::int64_
                             std::int64_t end, std::int64_t start, std::int64_t length) {
   const bool are_rows = plan.lines_are_rows;
   const std::int64_t lines = are_rows ? args.rows : args.cols;
-  Bands<T> bands(args, plan);
+  FusedArgs staged = args;
+  if (plan.traffic.sum != Streaming::none) staged.sum = {};
+  Bands<T> bands(staged, plan, args.sum);
   for (std::int64_t item = first / lines; item * lines < end; ++item) {
     const std::int64_t from = std::max<std::int64_t>(first - item * lines, 0);
     const std::int64_t to = std::min<std::int64_t>(
