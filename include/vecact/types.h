@@ -94,8 +94,8 @@ struct [[gnu::abi_tag("v3")]] Context {
   bool skip_pointer_check = false;
   /// With no parallel_for, a call runs on the calling thread.
   Executor executor = {};
-  /// CUDA: device memory of scratch_bytes(Backend::cuda), for sums and maxima. It needs no initial
-  /// contents. Calls on one stream may share it.
+  /// CUDA: device memory of scratch_bytes(Backend::cuda), for sums, maxima, group norms and
+  /// backward passes. It needs no initial contents. Calls on one stream may share it.
   void* scratch = nullptr;
   std::int64_t scratch_bytes = 0;
   /// CUDA: launch a kernel while the one before it still runs. Without that, a captured graph has

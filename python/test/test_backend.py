@@ -327,6 +327,20 @@ def test_channels_last_takes_symbolic_lengths_and_keywords(groups, monkeypatch):
     assert fused(reports) == ["one with channels last"] * 2
 
 
+def test_a_depthwise_convolution_reads_a_view_where_it_is(device, monkeypatch):
+    monkeypatch.setattr(_channels_last, "FEWEST_ELEMENTS", 0)
+    monkeypatch.setattr(_channels_last, "_suits", lambda node: name_of(node) in ON_IMAGES)
+    w = normal(8, 1, 3, device=device)
+
+    def model(h, g):
+        views = (h[:, 5:].mT, (h * 2)[:, 5:].mT, h[:, 5:].mT.contiguous(), g[1:], g[..., 3:])
+        return [functional.conv1d(each, w, groups=8) for each in views]
+
+    function, _ = compiled(model, rest="inductor", **BRIEF)
+    given = normal(1, 40, 8, device=device), normal(3, 8, 40, device=device)
+    torch.testing.assert_close(function(*given), model(*given), rtol=0.01, atol=0.01)
+
+
 @pytest.mark.parametrize("dynamic", [False, True])
 def test_convolutions_keep_channels_last_and_the_model_sees_nothing(cuda, dynamic, monkeypatch):
     monkeypatch.setattr(_channels_last, "FEWEST_ELEMENTS", 0)

@@ -1,4 +1,4 @@
-// The accuracy contract as one comparison, which runs on the host and on a GPU.
+// The bounds of docs/accuracy.md as one comparison, which runs on the host and on a GPU.
 #pragma once
 
 #include <vecact/detail/host_and_device.h>
@@ -17,7 +17,7 @@ struct Bound {
   double relative = 0;
   double per_input = 0;
   double constant = 0;
-  /// The contract leaves open which infinity or NaN the result is.
+  /// The bound leaves open which infinity or NaN the result is.
   bool takes_any_non_finite = false;
   /// Terms can cancel, and the zero that they leave need not have the sign of a small truth.
   bool may_cancel = false;

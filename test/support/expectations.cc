@@ -1,4 +1,4 @@
-// The accuracy contract of the elementwise ops.
+// The bounds of the elementwise ops.
 #include <algorithm>
 #include <cmath>
 
@@ -104,7 +104,7 @@ Bound Op::bound(const Variant& variant) const {
       const double scale = is_16_bit || is_fast ? 0x1p-16 : 2.5 * bound.epsilon;
       bound.ulps = is_16_bit ? 0.5 : 0;
       bound.may_cancel = true;
-      // Where g * a overflows, this is stricter than the contract.
+      // Where g * a overflows, this is stricter than the manual.
       bound.per_input =
           std::min(scale + std::fabs(scale * scalars[1] * scalars[0]), kDouble.largest());
       break;

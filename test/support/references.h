@@ -13,7 +13,7 @@ namespace vecact::test {
 
 using Scalars = std::array<double, 3>;
 
-/// Which of the contract's bounds applies.
+/// Which of the manual's bounds applies.
 enum class Promise { approximate, relative_when_fast, exact, affine, lerp, snake };
 
 }  // namespace vecact::test

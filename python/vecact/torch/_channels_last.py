@@ -53,9 +53,12 @@ def _depthwise(
         sides = (reach // 2, reach - reach // 2) if padding == "same" else (0, 0)
     else:
         sides = (_along_time(padding),) * 2
-    # Inductor would otherwise compute x again for each tap. It stores what as_strided reads.
-    last = _with_channels_last(x)
-    padded = functional.pad(last.as_strided(last.shape, last.stride()), sides).float()
+    # Inductor would otherwise compute x again for each tap. It stores what as_strided reads, but
+    # may lose a view's offset there, so that must be a copy.
+    if not x.mT.is_contiguous():
+        x = _with_channels_last(x)
+        x = x.as_strided(x.shape, x.stride())
+    padded = functional.pad(x, sides).float()
     end = padded.size(2) - reach
     y = sum(
         padded[..., k * gap : k * gap + end : step] * weight[..., k] for k in range(weight.size(2))
