@@ -211,7 +211,7 @@ def with_a_pause(x, a):
         (sum_read_first, ["snake"], ""),
         (lambda x, a: functional.silu(x, inplace=True), [], ""),
         (lambda x, a: functional.gelu(x[..., :9]), [], "too small"),
-        (lambda x, a: functional.gelu(x.half()).float().relu(), ["gelu"], "as fast"),
+        (lambda x, a: functional.gelu(x.half()).float().relu().half(), ["gelu"], "as fast"),
         (lambda x, a: rms(x.double(), 1), ["rms_norm"], ""),
         (lambda x, a: torch.vmap(functional.gelu)(x), [], ""),
         (lambda x, a: torch.func.jvp(functional.gelu, (x,), (x,))[1], [], ""),
