@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 PRECISE, FAST = "vecact precise", "vecact fast"
+USUAL_CASE = f"{PRECISE}, on the usual input"
 
 
 @dataclass

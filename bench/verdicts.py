@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import geometric_mean
 
-from .results import FAST, PRECISE, Case
+from .results import FAST, PRECISE, USUAL_CASE, Case
 
 
 @dataclass(frozen=True)
@@ -79,6 +79,11 @@ ON_CPU = (
     Target("M6", "Kokoro {}x as fast in ONNX Runtime", 1.15, "onnx:kokoro ", own="vecact"),
     Target("M6", "Kokoro in int8 {}x as fast", 1.2, "onnx:kokoro_int8 ", own="vecact"),
     Target("M6", "Any other ONNX model {}x as fast", 0.99, "onnx:(?!kokoro)", own="vecact"),
+    Target("P1", "`precise` {}x as fast as any peer", 1, f"{USUAL} {OPS_AND_EXP}"),
+    Target("P2", "Any values in at most {}x the usual time", 2, "frameworks:values", (USUAL_CASE,)),
+    Target("P3", "Any layout {}x as fast as PyTorch", 1, "frameworks:layouts", EAGER),
+    Target("P3", "Any layout in at most {}x the usual time", 8, "frameworks:layouts",
+           (USUAL_CASE,)),
 )
 ON_GPU = (
     Target("G1", "Elementwise ops in at most {}x a copy's time", 1.05,

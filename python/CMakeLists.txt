@@ -6,8 +6,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 set(package "${CMAKE_CURRENT_BINARY_DIR}/vecact")
 
-set(sources module arrays/host_device arrays/view ops/elementwise ops/fused ops/reductions
-    ops/snake ops/snake_backward runtime/define runtime/threads)
+set(sources module arrays/host_copy arrays/host_device arrays/view ops/elementwise ops/fused
+    ops/reductions ops/snake ops/snake_backward ops/softmax runtime/define runtime/threads)
 list(TRANSFORM sources REPLACE ".+" "src/\\0.cc")
 nanobind_add_module(vecact_python NOMINSIZE LTO NB_SUPPRESS_WARNINGS ${sources})
 set_target_properties(nanobind-static PROPERTIES UNITY_BUILD OFF)

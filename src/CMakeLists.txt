@@ -17,7 +17,7 @@ endfunction()
 
 add_library(vecact api/backends.cc api/elementwise.cc api/fused.cc api/op_info.cc api/reduction.cc
             api/snake.cc api/snake_backward.cc api/snake_prepare.cc api/softmax.cc core/backends.cc
-            core/map_call.cc core/messages.cc cpu/simd/detect.cc)
+            core/map_call.cc core/messages.cc core/packed_rows.cc cpu/simd/detect.cc)
 add_library(vecact::vecact ALIAS vecact)
 vecact_library_settings(vecact)
 target_include_directories(vecact INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")

@@ -1,12 +1,13 @@
 """The part `frameworks`."""
 
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import onnxruntime
 import torch
 
 from ..run import Groups, Run
-from . import call_cost, cpu, cuda, fused, training
+from . import call_cost, cpu, cuda, fused, sweep, training
 
 
 def groups(run: Run) -> Groups:
@@ -18,6 +19,7 @@ def groups(run: Run) -> Groups:
     if device is cuda:
         planned["training"] = training.SIZES
     known = {size.op for sizes in planned.values() for size in sizes} | {*call_cost.OPS}
+    known |= set(sweep.OPS if device is cpu else ())
     ops = set(run.options.op.split(",")) if run.options.op else known
     if not ops <= known:
         raise ValueError(f"for frameworks, --op has {', '.join(sorted(known))}")
@@ -34,4 +36,12 @@ def groups(run: Run) -> Groups:
             if op in ops:
                 call_cost.measure(run, op)
 
-    return {**{name: partial(beside_pytorch, name) for name in planned}, "calls": calls}
+    def visit(points: Callable[[], Iterator[sweep.Point]], run: Run) -> None:
+        for point in points():
+            if point.op in ops:
+                sweep.measure(run, point)
+
+    found: Groups = {name: partial(beside_pytorch, name) for name in planned}
+    if device is cpu:
+        found |= {"layouts": partial(visit, sweep.layouts), "values": partial(visit, sweep.values)}
+    return found | {"calls": calls}

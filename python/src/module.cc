@@ -37,6 +37,7 @@ NB_MODULE(_core, module) {
              "The backends that can run here: the CPU's from slowest to fastest, then cuda.");
   define_elementwise_ops(module);
   define_fused_ops(module);
+  define_softmaxes(module);
   define_reductions(module);
   define_snakes(module);
   define_snake_backward(module);

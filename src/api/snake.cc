@@ -6,6 +6,7 @@
 
 #include "core/layout.h"
 #include "core/map_call.h"
+#include "core/packed_rows.h"
 #include "core/snake_models.h"
 #include "core/taps.h"
 
@@ -63,17 +64,21 @@ vecact_status vecact_snake_each_rows(vecact_type type, int64_t rows, int64_t col
 
 namespace {
 
-/// Runs a CPU kernel on a window, in parts whose first row has the first channel of their
-/// parameters, and whose batch items share a scale and a shift.
+Operands operands_of(vecact_type type, const Args& args) {
+  return {{{args.y.data, args.y.stride, size_of(type)},
+           {args.in[0].data, args.in[0].stride, size_of(type)}}};
+}
+
+/// Runs a CPU kernel on the window `own`, which starts at (top, col). It takes parts whose first
+/// row has the first channel of their parameters, and whose batch items share a scale and a shift.
 void run_window(const Call& call, vecact_type type, ChannelForm form, const ChannelArgs& args,
-                std::int64_t row, std::int64_t col, Shape shape) {
-  const Operands operands = {{{args.y.data, args.y.stride, size_of(type)},
-                              {args.in[0].data, args.in[0].stride, size_of(type)}}};
+                std::int64_t top, std::int64_t col, const Args& own) {
+  Shape shape = own.shape;
   const auto advance = [&](const void*& parameters, std::int64_t count) {
     if (parameters == nullptr) return;
     parameters = static_cast<const char*>(parameters) + count * parameter_size_of(type);
   };
-  for (const std::int64_t end = row + shape.rows; row < end; row += shape.rows) {
+  for (std::int64_t row = top, end = top + shape.rows; row < end; row += shape.rows) {
     const std::int64_t item = row / args.rows_per_item;
     const std::int64_t inner = row % args.rows_per_item;
     const bool stops_with_item = args.batch_stride != 0 || (inner != 0 && form != kPerColumn);
@@ -81,7 +86,7 @@ void run_window(const Call& call, vecact_type type, ChannelForm form, const Chan
 
     const std::int64_t channel = form == kPerColumn ? col : inner * args.block;
     ChannelArgs part = args;
-    static_cast<Args&>(part) = window(args, operands, row, col, shape);
+    static_cast<Args&>(part) = window(own, operands_of(type, own), row - top, 0, shape);
     advance(part.a, channel);
     advance(part.g, channel);
     advance(part.scale, item * args.batch_stride + channel);
@@ -93,12 +98,24 @@ void run_window(const Call& call, vecact_type type, ChannelForm form, const Chan
   }
 }
 
+/// Out of line, so that no other call has its room on the stack.
+[[gnu::noinline]] void run_packed(const Call& call, vecact_type type, ChannelForm form,
+                                  const ChannelArgs& args, std::int64_t top, std::int64_t col,
+                                  const Args& own) {
+  PackedRows(own, operands_of(type, own)).for_each([&](std::int64_t row, const Args& piece) {
+    run_window(call, type, form, args, top + row, col, piece);
+  });
+}
+
 vecact_status run_channels(const Call& call, vecact_type type, ChannelForm form,
                            const ChannelArgs& args) {
   const int64_t tasks = count_tasks(*args.context, args.shape);
-  if (call.is_on_gpu() || (tasks == 1 && args.batch_stride == 0)) return call.kernel(form)(args);
+  const bool packs = form != kPerBlock && repays_packing(args.shape) && !is_dense(args);
+  if (call.is_on_gpu() || (tasks == 1 && args.batch_stride == 0 && !packs))
+    return call.kernel(form)(args);
   for_each_window(*args.context, tasks, args.shape, [&](int64_t row, int64_t col, Shape part) {
-    run_window(call, type, form, args, row, col, part);
+    const Args own = window(args, operands_of(type, args), row, col, part);
+    (packs ? run_packed : run_window)(call, type, form, args, row, col, own);
   });
   return VECACT_OK;
 }

@@ -3,33 +3,17 @@
 
 #include <vecact/c_api.h>
 
-#include <array>
 #include <cmath>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
 
 #include "core/call.h"
+#include "core/operand.h"
 #include "core/tasks.h"
 #include "cpu/simd/detect.h"
 
 namespace vecact {
-
-/// An array of an elementwise op. It has `width` elements for each of the output's.
-struct Operand {
-  [[nodiscard]] Array array(Shape shape) const {
-    return {data, {shape.rows, shape.cols * width}, stride, element_size};
-  }
-  [[nodiscard]] bool is_dense(Shape shape) const { return stride == shape.cols * width; }
-
-  const void* data;
-  std::int64_t stride;
-  std::int64_t element_size;
-  std::int64_t width = 1;
-};
-
-/// The output, then the inputs. One that the op lacks is null, with elements of size 0.
-using Operands = std::array<Operand, 4>;
 
 /// An output of this size would be out of the cache before anything reads it.
 inline constexpr std::int64_t kPastCachesBytes = std::int64_t{16} << 20;
@@ -62,12 +46,11 @@ Args make_args(const Call& call, Shape shape, const Scalars& scalars, const Oper
   return args;
 }
 
-/// The part of a call that has `shape` and starts at the given row and column.
-Args window(const Args& args, const Operands& operands, std::int64_t row, std::int64_t col,
-            Shape shape);
+/// Whether a CPU may be quicker if it lays these rows end to end.
+inline bool has_many_short_rows(Shape shape) { return shape.rows >= 8 && shape.cols < 64; }
 
-/// Runs a CPU kernel on a part of the rows, or of the columns, in each task.
-void run_in_tasks(Kernel kernel, const Args& args, const Operands& operands, std::int64_t tasks);
+/// Runs a CPU kernel on a part of the rows, or of the columns, in each task, and joins short rows.
+void run_in_parts(Kernel kernel, const Args& args, const Operands& operands, std::int64_t tasks);
 
 /// Checks the arrays of a call that has begun, and runs it.
 template <class Op, class... Inputs>
@@ -82,8 +65,8 @@ vecact_status finish_map(const Call& call, Op op, Shape shape, const Scalars& sc
   Args args = make_args(call, shape, scalars, y, inputs...);
   args.streaming = streaming_for(shape, y, inputs...);
   const std::int64_t tasks = count_tasks(call.context(), shape);
-  if (tasks == 1) return call.kernel(op)(args);
-  run_in_tasks(call.kernel(op), args, {y, inputs...}, tasks);
+  if (call.is_on_gpu() || (tasks == 1 && !has_many_short_rows(shape))) return call.kernel(op)(args);
+  run_in_parts(call.kernel(op), args, {y, inputs...}, tasks);
   return VECACT_OK;
 }
 

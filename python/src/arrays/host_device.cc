@@ -2,30 +2,13 @@
 #include <new>
 
 #include "arrays/device.h"
+#include "arrays/host_copy.h"
 #include "runtime/interpreter.h"
 
 namespace vecact::python {
 namespace {
 
 constexpr std::align_val_t kCacheLine{64};
-
-template <class T>
-// NOLINTNEXTLINE(misc-no-recursion): once for each axis.
-void copy_from_axis(int axis, const View& to, const View& from, std::byte* target,
-                    const std::byte* source) {
-  const std::int64_t target_step = to.strides[axis] * std::int64_t{sizeof(T)};
-  const std::int64_t source_step = from.strides[axis] * std::int64_t{sizeof(T)};
-  const std::int64_t size = to.shape[axis];
-  if (axis + 1 == to.dims()) {
-    for (std::int64_t i = 0; i < size; ++i) {
-      std::memcpy(target + i * target_step, source + i * source_step, sizeof(T));
-    }
-    return;
-  }
-  for (std::int64_t i = 0; i < size; ++i) {
-    copy_from_axis<T>(axis + 1, to, from, target + i * target_step, source + i * source_step);
-  }
-}
 
 class Host final : public Device {
  public:
@@ -38,9 +21,7 @@ class Host final : public Device {
   }
 
   void copy(const View& to, const View& from, Stream /*stream*/) const override {
-    visit_size(to.type, [&](auto element) {
-      copy_from_axis<decltype(element)>(0, to, from, to.data, from.data);
-    });
+    copy_on_host(to, from);
   }
 
   void upload(const View& to, const View& from, Stream /*stream*/) const override {

@@ -76,6 +76,10 @@ Order row_major(int dims);
 /// The order in which `axis` is last and the others keep their places.
 Order with_last(int dims, int axis);
 
+inline int place_in(const Order& order, int axis) {
+  return static_cast<int>(std::find(order.begin(), order.end(), axis) - order.begin());
+}
+
 Dims dense_strides(const Dims& shape, const Order& order);
 
 /// By NumPy's rules.

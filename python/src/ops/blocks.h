@@ -76,6 +76,18 @@ inline bool repays_a_call_each(const Call& call, std::int64_t planes, std::int64
   return planes <= 2 || plane_size >= (call.x().device == kCpu ? 128 : 1 << 19);
 }
 
+/// A GPU takes all the planes in one launch.
+inline bool repays_columns(const Call& call, std::int64_t planes, std::int64_t plane_size) {
+  return call.x().device != kCpu || repays_a_call_each(call, planes, plane_size);
+}
+
+/// If the library sees one part at a time, it misses an overlap between two.
+inline bool is_output_at_risk(const Views& views) {
+  return std::any_of(views.begin(), views.end() - 1, [&](const View& input) {
+    return !is_same(input, views.back()) && may_overlap(input, views.back());
+  });
+}
+
 /// Rewrites each view as planes, rows and columns, or as a dense copy if its layout does not allow
 /// that. Returns whether all the planes form one block.
 inline bool fit_to_planes(Call& call, Views& views, Split split) {
@@ -102,11 +114,7 @@ inline bool fit_to_planes(Call& call, Views& views, Split split) {
     }
     return true;
   }
-  // The library sees one plane at a time, so it would miss an overlap between two.
-  const auto is_at_risk = [&](const View& input) {
-    return !is_same(input, views.back()) && may_overlap(input, views.back());
-  };
-  if (std::any_of(views.begin(), views.end() - 1, is_at_risk)) make_dense(views.back());
+  if (is_output_at_risk(views)) make_dense(views.back());
   return false;
 }
 
@@ -126,26 +134,6 @@ void for_each_block(Call& call, Views& views, Split split, const Kernel& kernel)
     } while (status == VECACT_OK && !is_whole && ++block.first_plane < shape[0]);
     return status;
   });
-}
-
-/// What an op needs together: single elements of views of one shape, or their last axis.
-enum class Unit { element, row };
-
-/// A whole op, which may visit its units in any order. Returns its result.
-template <Unit kUnit, class Kernel>
-nb::object map_over(Call& call, Views& views, const Kernel& kernel) {
-  if (std::all_of(views.begin(), views.end(), [](const View& view) { return view.is_dense(); })) {
-    const int row_axes = kUnit == Unit::row ? views[0].dims() - 1 : 0;
-    Block block = {0, 1, product(views[0].shape, 0, row_axes), product(views[0].shape, row_axes)};
-    block.point_at(views, [&](const View& view) {
-      return Rows{view.data, kUnit == Unit::row ? view.shape.back() : block.cols};
-    });
-    call.run([&] { return kernel(block); });
-  } else {
-    merge_axes(views, views[0].dims() - (kUnit == Unit::row ? 1 : 0));
-    for_each_block(call, views, {views[0].dims() - 2, views[0].dims() - 1}, kernel);
-  }
-  return call.finish();
 }
 
 }  // namespace vecact::python

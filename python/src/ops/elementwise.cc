@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "ops/arguments.h"
-#include "ops/blocks.h"
+#include "ops/map_over.h"
 #include "ops/ops.h"
 #include "ops/stages.h"
 

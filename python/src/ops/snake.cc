@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ops/arguments.h"
+#include "ops/map_over.h"
 #include "ops/ops.h"
 #include "ops/signals.h"
 #include "ops/stages.h"

@@ -21,6 +21,7 @@ constexpr std::int64_t kShortLeftover = 32;
 /// The positions in a piece. A piece of columns should find its neighbour's lines in the cache.
 constexpr std::int64_t kRowPiece = 16384;
 constexpr std::int64_t kColumnPiece = 192;
+constexpr std::int64_t kNarrowPiece = 768;
 
 /// Neighbouring channels of one batch item, from their position 0 on, and a stretch of positions.
 struct Piece {
@@ -45,7 +46,9 @@ class Pieces {
         is_along_rows_(form == kAlongRows),
         positions_(args.outputs + kFilterReach - args.delay()),
         width_(is_along_rows_ && args.outputs > kShortSignal ? 1 : kLanes),
-        length_(is_along_rows_ ? kRowPiece : kColumnPiece),
+        length_(is_along_rows_             ? kRowPiece
+                : is_narrow(args.channels) ? kNarrowPiece
+                                           : kColumnPiece),
         across_((args.channels + width_ - 1) / width_),
         along_((positions_ + length_ - 1) / length_) {}
 
@@ -70,7 +73,9 @@ class Pieces {
                            args_.y.template from<T>(row, col),
                            position,
                            std::min(position + length_, positions_)};
-      if (!is_along_rows_) {
+      if (!is_along_rows_ && is_narrow(piece.width)) {
+        run_as_rows(piece);
+      } else if (!is_along_rows_) {
         run<kDownColumns>(piece);
       } else if (width_ == 1 || (piece.width < kLanes && args_.outputs > kShortLeftover)) {
         run_in_turn(piece);
@@ -88,17 +93,34 @@ class Pieces {
  private:
   static constexpr std::int64_t kLanes = Lanes<P>::kLanes;
 
+  /// Whether so few columns are faster one by one. Only AVX-512 takes part of a register cheaply.
+  [[nodiscard]] HWY_INLINE bool is_narrow(std::int64_t width) const {
+    return width < (HWY_TARGET == HWY_AVX3 ? kLanes / 3 : kLanes) && args_.outputs > kShortLeftover;
+  }
+
+  [[nodiscard]] HWY_INLINE P* state_of(const Piece& piece) const {
+    if (args_.state == nullptr || piece.begin != 0) return nullptr;
+    return static_cast<P*>(args_.state) + piece.item * AntialiasArgs::kStateRows * args_.channels +
+           piece.channel;
+  }
+
   template <AntialiasForm kForm>
-  HWY_NOINLINE void run(const Piece& piece) const {
+  [[nodiscard]] HWY_INLINE Signals<T, kForm> signals_of(const Piece& piece) const {
+    return {args_, piece.x, piece.y, state_of(piece), static_cast<std::size_t>(piece.width)};
+  }
+
+  template <AntialiasForm kForm>
+  HWY_INLINE void run(const Piece& piece) const {
+    filter<kForm>(piece);
+    if (state_of(piece) != nullptr) advance_stream<kForm>(piece);
+  }
+
+  template <AntialiasForm kForm>
+  HWY_NOINLINE void filter(const Piece& piece) const {
     using Walk = Signals<T, kForm>;
     using V = Lanes<P>;
     constexpr std::size_t kCount = HWY_TARGET == HWY_SCALAR ? 1 : 4;
-    P* state = nullptr;
-    if (args_.state != nullptr && piece.begin == 0) {
-      state = static_cast<P*>(args_.state) +
-              piece.item * AntialiasArgs::kStateRows * args_.channels + piece.channel;
-    }
-    const Walk signals(args_, piece.x, piece.y, state, static_cast<std::size_t>(piece.width));
+    const Walk signals = signals_of<kForm>(piece);
     const auto a = signals.of_channels(static_cast<const P*>(args_.a) + piece.channel);
     const auto g = signals.of_channels(static_cast<const P*>(args_.g) + piece.channel);
     if (const Folded<V> folded(V::of(a), V::of(g)); HWY_LIKELY(folded.is_all_sound())) {
@@ -109,12 +131,37 @@ class Pieces {
       AntialiasLoop<Walk, GeneralSnake<kTier>, 1>::run(args_, filter_, signals, a, g, piece.begin,
                                                        piece.end);
     }
-    if (state == nullptr) return;
+  }
+
+  template <AntialiasForm kForm>
+  HWY_NOINLINE void advance_stream(const Piece& piece) const {
+    const Signals<T, kForm> signals = signals_of<kForm>(piece);
     // Outputs from before the signal's start are 0.
     const std::int64_t early = std::min(args_.delay() + signals.first(), args_.outputs);
-    for (std::int64_t i = 0; i < early; i += Walk::kTimesPerRegister)
-      signals.store(V(0), i, 0, early);
+    for (std::int64_t i = 0; i < early; i += Signals<T, kForm>::kTimesPerRegister)
+      signals.store(Lanes<P>(0), i, 0, early);
     signals.update_state();
+  }
+
+  /// Each column goes through buffers that hold the piece's stretch of it.
+  HWY_NOINLINE void run_as_rows(const Piece& piece) const {
+    constexpr std::int64_t kMargin = 64;  // No loop reads further from its piece.
+    const std::int64_t first = std::max<std::int64_t>(piece.begin - kMargin, 0);
+    const std::int64_t samples = std::min(piece.end + kMargin, args_.samples) - first;
+    const std::int64_t lag = kFilterReach - args_.delay();
+    const std::int64_t output = std::max<std::int64_t>(piece.begin - lag, 0);
+    // NOLINTBEGIN(modernize-avoid-c-arrays): std::array's members lack the target.
+    alignas(kCacheLine) T x[kNarrowPiece + 2 * kMargin];
+    alignas(kCacheLine) T y[kNarrowPiece + kMargin];
+    // NOLINTEND(modernize-avoid-c-arrays)
+    for (std::int64_t i = 0; i < piece.width; ++i) {
+      copy_column<T>(samples, piece.x.from<T>(first, i), {x, 1});
+      filter<kAlongRows>({piece.item, piece.channel + i, 1, Input{x, 0}.from<T>(0, -first),
+                          Output{y, 0}.from<T>(0, -first), piece.begin, piece.end});
+      copy_column<T>(piece.end - lag - output, {y + (output - first), 1},
+                     piece.y.from<T>(output, i));
+    }
+    if (state_of(piece) != nullptr) advance_stream<kDownColumns>(piece);
   }
 
   HWY_INLINE void run_in_turn(const Piece& piece) const {

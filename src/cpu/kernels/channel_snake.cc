@@ -66,28 +66,6 @@ struct Part {
   bool is_folded;
 };
 
-struct PerRow {
-  template <class T, Tier kTier>
-  static vecact_status run(const ChannelArgs& args) {
-    using Rows = Part<T, kTier, RowValue<Parameter<T>>>;
-    const auto [rows, time] = args.shape;
-    typename Rows::Table table(args);
-    for (std::int64_t first = 0; first < std::min(args.channels, rows); first += table.capacity()) {
-      const std::int64_t count = std::min({table.capacity(), args.channels - first, rows - first});
-      table.load(args, first, count);
-      for (std::int64_t row = first; row < rows; row += args.channels) {
-        const std::int64_t height = std::min(count, rows - row);
-        const std::int64_t done = Rows(args.in[0].from<T>(row, 0), args.y.from<T>(row, 0), table, 0)
-                                      .map_short_rows({height, time});
-        if (done == height) continue;
-        Rows(args.in[0].from<T>(row + done, 0), args.y.from<T>(row + done, 0), table, done)
-            .map({height - done, time}, args.streaming);
-      }
-    }
-    return VECACT_OK;
-  }
-};
-
 struct PerColumn {
   template <class T, Tier kTier>
   static vecact_status run(const ChannelArgs& args) {
@@ -106,24 +84,37 @@ struct PerColumn {
         return VECACT_OK;
       }
     }
+    run_rows<T, kTier>(args, table, args.in[0], args.y, args.shape, 1);
+    return VECACT_OK;
+  }
+
+  /// `shape` counts channels, each of which has `times` neighbouring elements.
+  template <class T, Tier kTier, class P = Parameter<T>>
+  static HWY_NOINLINE void run_rows(const ChannelArgs& args, ChannelTable<P>& table, Input all_x,
+                                    Output all_y, Shape shape, std::int64_t times) {
+    using Columns = Part<T, kTier, ColumnValue<P>>;
+    const auto [rows, channels] = shape;
     // Dense rows join into longer ones, over which the parameters repeat, so that tails are rare.
-    const std::int64_t group = is_dense(args) ? rows_to_join<P>(args.shape, table.capacity()) : 1;
-    for (std::int64_t first = 0; first < channels; first += table.capacity()) {
-      const std::int64_t count = std::min(table.capacity(), channels - first);
+    const std::int64_t group =
+        is_dense(args) ? rows_to_join<P>({rows, channels * times}, table.capacity()) : 1;
+    const std::int64_t most = table.capacity() / times;
+    for (std::int64_t first = 0; first < channels; first += most) {
+      const std::int64_t count = std::min(most, channels - first);
+      const std::int64_t width = count * times;
       table.load(args, first, count);
-      table.repeat(count, group * count);
-      Input x = args.in[0].from<T>(0, first);
-      Output y = args.y.from<T>(0, first);
+      if (times > 1) table.stretch(count, times);
+      table.repeat(width, group * width);
+      Input x = all_x.from<T>(0, first * times);
+      Output y = all_y.from<T>(0, first * times);
       x.stride *= group;
       y.stride *= group;
       const std::int64_t joined = rows / group;
-      Columns(x, y, table, 0).map({joined, group * count}, args.streaming);
+      Columns(x, y, table, 0).map({joined, group * width}, args.streaming);
       if (const std::int64_t left = rows % group; left != 0) {
         Columns(x.from<T>(joined, 0), y.from<T>(joined, 0), table, 0)
-            .map({1, left * count}, args.streaming);
+            .map({1, left * width}, args.streaming);
       }
     }
-    return VECACT_OK;
   }
 
   /// Pairs need their parameters unzipped, which a band does once for all its rows. Without that
@@ -142,6 +133,42 @@ struct PerColumn {
         {capacity / shape.cols, shape.rows, std::max(shape.rows / 16, kLongRow / shape.cols)});
     const std::int64_t unit = kLanes / std::gcd(kLanes, shape.cols);
     return most >= unit ? most / unit * unit : std::max<std::int64_t>(most, 1);
+  }
+};
+
+struct PerRow {
+  template <class T, Tier kTier>
+  static vecact_status run(const ChannelArgs& args) {
+    using Rows = Part<T, kTier, RowValue<Parameter<T>>>;
+    const auto [rows, time] = args.shape;
+    typename Rows::Table table(args);
+    // Rows that would leave registers empty are one row for each item, with stretched parameters.
+    const bool fills_bands =
+        time % std::int64_t{Lanes<Parameter<T>>::kLanes} == 0 && args.channels >= 16;
+    if (time < Rows::Table::kMostStretch && !fills_bands && is_dense(args)) {
+      const auto run_items = [&](std::int64_t row, Shape items) {
+        const std::int64_t stride = items.cols * time;
+        if (items.rows == 0 || items.cols == 0) return;
+        PerColumn::run_rows<T, kTier>(args, table, {args.in[0].from<T>(row, 0).data, stride},
+                                      {args.y.from<T>(row, 0).data, stride}, items, time);
+      };
+      run_items(0, {rows / args.channels, args.channels});
+      run_items(rows - rows % args.channels, {1, rows % args.channels});
+      return VECACT_OK;
+    }
+    for (std::int64_t first = 0; first < std::min(args.channels, rows); first += table.capacity()) {
+      const std::int64_t count = std::min({table.capacity(), args.channels - first, rows - first});
+      table.load(args, first, count);
+      for (std::int64_t row = first; row < rows; row += args.channels) {
+        const std::int64_t height = std::min(count, rows - row);
+        const std::int64_t done = Rows(args.in[0].from<T>(row, 0), args.y.from<T>(row, 0), table, 0)
+                                      .map_short_rows({height, time});
+        if (done == height) continue;
+        Rows(args.in[0].from<T>(row + done, 0), args.y.from<T>(row + done, 0), table, done)
+            .map({height - done, time}, args.streaming);
+      }
+    }
+    return VECACT_OK;
   }
 };
 

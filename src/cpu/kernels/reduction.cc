@@ -1,5 +1,6 @@
 // CPU kernels of sums, dot products and maxima.
 #include "cpu/loops/column_sums.h"
+#include "cpu/loops/short_folds.h"
 
 #include <algorithm>
 #include <array>
@@ -9,6 +10,34 @@
 HWY_BEFORE_NAMESPACE();
 namespace vecact::VECACT_TARGET {
 namespace {
+
+/// Without masked loads, part of a register takes far longer than a whole one. A fold ignores the
+/// lanes past its row, so these may come from the next rows, if the array has no gaps.
+template <class T>
+class DenseElements : public Elements<T> {
+ public:
+  HWY_INLINE explicit DenseElements(const Args& args) : Elements<T>(args) {
+    const auto [rows, cols] = args.shape;
+    if (args.in[0].stride == cols && cols > 0) rows_with_more_ = rows - (kLanes + cols - 2) / cols;
+  }
+
+  template <class Tile>
+  HWY_INLINE auto operator()(Tile tile) const {
+    if (HWY_TARGET != HWY_AVX3 && Tile::kIsPartial &&
+        tile.row_of(Tile::kSize - 1) < rows_with_more_)
+      tile.used_lanes = kLanes;
+    return this->x.load(tile);
+  }
+
+  template <class Tile>
+  HWY_INLINE void add(const Tile& tile, typename Tile::Vector* sums) const {
+    *sums = *sums + (*this)(tile);
+  }
+
+ private:
+  static constexpr std::int64_t kLanes = Lanes<Parameter<T>>::kLanes;
+  std::int64_t rows_with_more_ = 0;  // A register's worth of elements follows each of these.
+};
 
 template <class T>
 struct Products : Elements<T> {
@@ -55,6 +84,17 @@ struct RowReducer {
     return total;
   }
 
+  /// Returns the number of rows done.
+  static HWY_NOINLINE std::int64_t fold_squares(const Args& args, std::int64_t first,
+                                                std::int64_t count, double* results) {
+    constexpr std::int64_t kSide = Lanes<Parameter<T>>::kLanes;
+    const Terms terms(args);
+    for (std::int64_t i = 0; i + kSide <= count; i += kSide) {
+      fold_short_rows<Fold>(terms, first + i, args.shape.cols, results + i);
+    }
+    return count - count % kSide;
+  }
+
   static HWY_NOINLINE void fold_band(const Args& args, std::int64_t first, std::int64_t end,
                                      std::int64_t tasks) {
     constexpr std::int64_t kBatch = 64;
@@ -62,7 +102,10 @@ struct RowReducer {
     std::array<double, kBatch> results;
     for (; first < end; first += kBatch) {
       const std::int64_t count = std::min(kBatch, end - first);
-      for (std::int64_t i = 0; i < count; ++i) {
+      const bool are_short =
+          args.shape.cols > 0 && args.shape.cols <= kMostShortTerms<Parameter<T>>;
+      for (std::int64_t i = are_short ? fold_squares(args, first, count, results.data()) : 0;
+           i < count; ++i) {
         const Total total = segments.count() == 1
                                 ? fold_segment(args, first + i, 0, args.shape.cols)
                                 : fold_long_row(args, segments, first + i, tasks);
@@ -97,7 +140,7 @@ struct ColumnAdder {
   static constexpr std::int64_t kWidth = 2048 / sizeof(Lane);
 
   static HWY_NOINLINE void fold_panel(const Args& args, std::int64_t first, std::int64_t width) {
-    const Elements<T> x(from_column<T>(args, first));
+    const DenseElements<T> x(from_column<T>(args, first));
     const auto count = static_cast<std::size_t>(width);
     const Segments segments(args.shape.rows);
     ColumnSums<Lane, kWidth> sums(width);
@@ -123,7 +166,7 @@ class ColumnMaximiser {
   static constexpr std::int64_t kWidth = 4096 / sizeof(Parameter<T>);
 
   static HWY_NOINLINE void fold_panel(const Args& args, std::int64_t first, std::int64_t width) {
-    const Source<T> x(args.in[0].from<T>(0, first));
+    const DenseElements<T> x(from_column<T>(args, first));
     const auto count = static_cast<std::size_t>(width);
     alignas(kCacheLine) std::array<Lane, kWidth> largest;
     std::fill_n(largest.begin(), hwy::RoundUpTo(count, Lanes<Lane>::kLanes), Fold::kNeutral);
@@ -142,11 +185,12 @@ class ColumnMaximiser {
   using Fold = Maximising<Lane>;
 
   template <std::size_t kRows>
-  static HWY_INLINE void fold_rows(Source<T> x, std::int64_t row, std::int64_t width, Lane* block) {
+  static HWY_INLINE void fold_rows(const DenseElements<T>& x, std::int64_t row, std::int64_t width,
+                                   Lane* block) {
     const hn::ScalableTag<Lane> tag;
     for (std::int64_t col = 0; col < width; col += std::int64_t{Lanes<Lane>::kLanes}) {
       const std::size_t used = edge_at<Lane>(row, col, width).used_lanes;
-      auto terms = x.load(Tile<Lane, kRows, Parts::down_a_column, Fill::partial>{row, col, used});
+      auto terms = x(Tile<Lane, kRows, Parts::down_a_column, Fill::partial>{row, col, used});
       if constexpr (kRows > 1) terms.part[0] = combine_parts<Fold>(terms);
       hn::Store(Fold::combine(hn::Load(tag, block + col), terms.part[0]), tag, block + col);
     }
@@ -167,9 +211,9 @@ struct EachColumn {
 }  // namespace
 
 constexpr ReductionKernels kReductionKernels = {
-    make_variants<EachRow<Adding, Elements>>(), make_variants<EachRow<Maximising, Elements>>(),
-    make_variants<EachRow<Adding, Products>>(), make_variants<EachColumn<ColumnAdder>>(),
-    make_variants<EachColumn<ColumnMaximiser>>()};
+    make_variants<EachRow<Adding, DenseElements>>(),
+    make_variants<EachRow<Maximising, DenseElements>>(), make_variants<EachRow<Adding, Products>>(),
+    make_variants<EachColumn<ColumnAdder>>(), make_variants<EachColumn<ColumnMaximiser>>()};
 
 }  // namespace vecact::VECACT_TARGET
 HWY_AFTER_NAMESPACE();

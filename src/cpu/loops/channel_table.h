@@ -58,6 +58,35 @@ class ChannelTable {
     }
   }
 
+  static constexpr std::int64_t kMostStretch = 32;
+
+  /// Puts `times` of each of the first `count` entries in its place.
+  HWY_NOINLINE void stretch(std::int64_t count, std::int64_t times) {
+    const typename V::Tag tag;
+    const hn::RebindToSigned<decltype(tag)> index;
+    using Index = hn::TFromD<decltype(index)>;
+    Index source[kMostStretch + kLanes];  // NOLINT(modernize-avoid-c-arrays)
+    for (std::int64_t i = 0; i < times + kLanes; ++i) {
+      source[i] = i < times ? 0 : source[i - times] + 1;
+    }
+    const std::int64_t last = (count * times - 1) / kLanes * kLanes;
+    const std::int64_t whole = kLanes / times;
+    const std::int64_t rest = kLanes % times;
+    for (int column = 0; column < columns(); ++column) {
+      P* entries = at(column);
+      std::int64_t from = last / times;
+      std::int64_t phase = last % times;
+      // Backwards, so that nothing is overwritten before it is read.
+      for (std::int64_t to = last; to >= 0; to -= kLanes) {
+        const auto lanes = hn::IndicesFromVec(tag, hn::LoadU(index, source + phase));
+        hn::StoreU(hn::TableLookupLanes(hn::LoadU(tag, entries + from), lanes), tag, entries + to);
+        const bool borrows = phase < rest;
+        phase += (borrows ? times : 0) - rest;
+        from -= whole + (borrows ? 1 : 0);
+      }
+    }
+  }
+
   /// Repeats each of several blocks over its own BlockValue::pitch entries.
   HWY_NOINLINE void spread(std::int64_t blocks, std::int64_t block) {
     const std::int64_t pitch = BlockValue<P>::pitch(block);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/loops/map.h"
+#include "cpu/simd/transpose.h"
 
 #include <algorithm>
 #include <array>
@@ -170,30 +171,16 @@ class ShortRows {
 
   static HWY_NOINLINE void run_transposed(const Args& args, std::int64_t first, std::int64_t end) {
     const std::int64_t cols = args.shape.cols;
-    const std::int64_t x_stride = args.in[0].stride;
-    const std::int64_t y_stride = args.y.stride;
     alignas(kCacheLine) std::array<T, kMostTransposed * kBatch> transposed;
     for (; first < end; first += kBatch) {
       const std::int64_t rows = std::min(kBatch, end - first);
-      const T* x = static_cast<const T*>(args.in[0].data) + first * x_stride;
-      T* y = static_cast<T*>(args.y.data) + first * y_stride;
-      for (std::int64_t col = 0; col < cols; ++col) {
-        copy_strided(x + col, x_stride, transposed.data() + col * kBatch, 1, rows);
-      }
+      transpose<T>({rows, cols}, args.in[0].from<T>(first, 0), {transposed.data(), kBatch});
       for (std::int64_t row = 0; row < rows; row += std::int64_t{Lanes<Lane>::kLanes}) {
         normalise(Source<T>({transposed.data(), kBatch}), Sink<T>({transposed.data(), kBatch}),
                   RowsInLanes<Lane>{row, rows, cols});
       }
-      for (std::int64_t col = 0; col < cols; ++col) {
-        copy_strided(transposed.data() + col * kBatch, 1, y + col, y_stride, rows);
-      }
+      transpose<T>({cols, rows}, {transposed.data(), kBatch}, args.y.from<T>(first, 0));
     }
-  }
-
-  static HWY_INLINE void copy_strided(const T* from, std::int64_t from_stride, T* to,
-                                      std::int64_t to_stride, std::int64_t count) {
-#pragma GCC unroll 4
-    for (std::int64_t i = 0; i < count; ++i) to[i * to_stride] = from[i * from_stride];
   }
 };
 

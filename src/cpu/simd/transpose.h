@@ -73,16 +73,27 @@ HWY_INLINE void transpose_square(Input from, Output to) {
   }
 }
 
+template <class T>
+HWY_INLINE void copy_column(std::int64_t rows, Input from, Output to) {
+#pragma GCC unroll 4
+  for (std::int64_t i = 0; i < rows; ++i) {
+    static_cast<T*>(to.data)[i * to.stride] = static_cast<const T*>(from.data)[i * from.stride];
+  }
+}
+
 /// `shape` is the input's.
 template <class T>
 HWY_NOINLINE void transpose(Shape shape, Input from, Output to) {
   constexpr std::int64_t kSide = Lanes<Parameter<T>>::kLanes;
-  if (shape.rows < kSide || shape.cols < kSide) {
+  if (shape.cols < std::min(shape.rows, kSide)) {
+    for (std::int64_t col = 0; col < shape.cols; ++col) {
+      copy_column<T>(shape.rows, from.from<T>(0, col), {to.from<T>(col, 0).data, 1});
+    }
+    return;
+  }
+  if (shape.rows < kSide) {
     for (std::int64_t row = 0; row < shape.rows; ++row) {
-      for (std::int64_t col = 0; col < shape.cols; ++col) {
-        static_cast<T*>(to.data)[col * to.stride + row] =
-            static_cast<const T*>(from.data)[row * from.stride + col];
-      }
+      copy_column<T>(shape.cols, {from.from<T>(row, 0).data, 1}, to.from<T>(0, row));
     }
     return;
   }
