@@ -179,6 +179,27 @@ vecact_status check_roles(const Call& call, const FusedArgs& args) {
   return VECACT_OK;
 }
 
+/// A CPU takes many short rows at once only within a batch item, so it makes one item of all if
+/// their rows follow evenly.
+FusedArgs with_items_joined(const FusedArgs& args) {
+  if (args.is_channels_first() || args.takes_whole_channels() || args.counts != nullptr)
+    return args;
+  FusedArgs joined = args;
+  const auto joins = [&](const void* data, auto& array) {
+    if (args.rows == 1) array.row_stride = array.batch_stride;
+    return data == nullptr || rows_follow_evenly(array, args.rows);
+  };
+  const auto all_join = [&](auto&... arrays) { return (joins(arrays.data, arrays) && ...); };
+  if (!all_join(joined.x, joined.bias, joined.residual, joined.sum, joined.weight, joined.shift,
+                joined.gate, joined.gate_bias, joined.y) ||
+      !joins(joined.quantization.scales, joined.quantization)) {
+    return args;
+  }
+  joined.rows *= args.batch;
+  joined.batch = 1;
+  return joined;
+}
+
 }  // namespace
 
 vecact_status vecact_fused(const vecact_stages* stages, const vecact_context* context) {
@@ -211,5 +232,6 @@ vecact_status vecact_fused(const vecact_stages* stages, const vecact_context* co
     if (std::any_of(args.counts, args.counts + args.batch, is_outside))
       return VECACT_ERROR_BAD_PARAMETER;
   }
+  if (args.batch > 1 && !call.is_on_gpu()) args = with_items_joined(args);
   return call.kernel(kFusedStages)(args);
 }

@@ -1,9 +1,9 @@
 #include "arrays/host_copy.h"
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <cstring>
+#include <optional>
 #include <utility>
 
 namespace vecact::python {
@@ -35,8 +35,10 @@ class Copier {
   static constexpr auto kSide = static_cast<std::int64_t>(kLanes);
 
   static void copy_plane(T* to, const T* from, Axis rows, Axis cols) {
-    if (cols.to == 1 && rows.from == 1 && std::min(rows.size, cols.size) >= kSide) {
-      return transpose(to, from, rows, cols);
+    const bool is_transposed = rows.from != 0 && std::abs(rows.from) < std::abs(cols.from);
+    if (cols.to == 1 && is_transposed && std::min(rows.size, cols.size) >= kSide) {
+      return rows.from == 1 ? transpose<true>(to, from, rows, cols)
+                            : transpose<false>(to, from, rows, cols);
     }
     if (cols.size >= std::min<std::int64_t>(rows.size, 8)) {
       for (std::int64_t row = 0; row < rows.size; ++row) {
@@ -64,6 +66,10 @@ class Copier {
       const Register repeated = Register{} + *from;
 #pragma GCC unroll 4
       for (; i + kSide <= line.size; i += kSide) store(to + i, repeated);
+    } else if (line.to == 1) {
+#pragma GCC unroll 2
+      for (; i + kSide <= line.size; i += kSide)
+        store(to + i, gather(from + i * line.from, line.from, kEachLane));
     }
 #pragma GCC unroll 4
     for (; i < line.size; ++i) to[i * line.to] = from[i * line.from];
@@ -71,6 +77,7 @@ class Copier {
 
   /// A band is as high as a cache line of `from` is long. The last squares overlap their
   /// neighbours.
+  template <bool kHasNeighbours>
   static void transpose(T* to, const T* from, Axis rows, Axis cols) {
     constexpr std::int64_t kBand = 4 * kSide;
     for (std::int64_t top = 0; top < rows.size; top += kBand) {
@@ -78,8 +85,14 @@ class Copier {
         const std::int64_t col = std::min(j, cols.size - kSide);
         for (std::int64_t i = top; i < std::min(top + kBand, rows.size); i += kSide) {
           const std::int64_t row = std::min(i, rows.size - kSide);
-          transpose_square(to + row * rows.to + col, rows.to, from + col * cols.from + row,
-                           cols.from, kEachLane);
+          T* square = to + row * rows.to + col;
+          const T* corner = from + row * rows.from + col * cols.from;
+          if constexpr (kHasNeighbours) {
+            transpose_square(square, rows.to, corner, cols.from, kEachLane);
+          } else {
+            for (std::int64_t k = 0; k < kSide; ++k)
+              store(square + k * rows.to, gather(corner + k * rows.from, cols.from, kEachLane));
+          }
         }
       }
     }
@@ -105,6 +118,11 @@ class Copier {
     return __builtin_shufflevector(a, b, (kHalf * kLanes / 2 + k / 2 + k % 2 * kLanes)...);
   }
 
+  template <std::size_t... k>
+  static Register gather(const T* from, std::int64_t stride, std::index_sequence<k...> /*each*/) {
+    return Register{from[std::int64_t{k} * stride]...};
+  }
+
   static Register load(const T* from) {
     Register values;
     std::memcpy(&values, from, sizeof values);
@@ -126,9 +144,8 @@ void copy_on_host(const View& target, const View& source) {
   if (to.dims() == 1) axes.push_back({1, 0, 0});
   for (int i = 0; i < to.dims(); ++i) axes.push_back({to.shape[i], to.strides[i], from.strides[i]});
   // The innermost axis of each array is one of the last two.
-  Axis* rows = axes.end() - 2;
-  Axis* inner = std::find_if(axes.begin(), rows, [](Axis axis) { return axis.from == 1; });
-  std::swap(*inner, *rows);
+  if (const std::optional<int> inner = from.closer_axis(from.dims() - 1))
+    std::swap(axes[*inner], axes[axes.size() - 2]);
   visit_size(to.type, [&](auto element) {
     using T = decltype(element);
     Copier<T>::copy(reinterpret_cast<T*>(to.data), reinterpret_cast<const T*>(from.data),

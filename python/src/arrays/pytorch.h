@@ -2,9 +2,12 @@
 // it.
 #pragma once
 
+#include <sys/mman.h>
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -28,6 +31,16 @@ class LastTuple {
   Dims dims_;
   nb::object tuple_ = nb::tuple();
 };
+
+/// An array this large is newly mapped, and faulting in small pages takes longer than any op. NumPy
+/// asks for huge ones itself. A refusal only costs that time.
+inline void ask_for_huge_pages(const View& dense) {
+  constexpr std::size_t kHugePage = std::size_t{2} << 20;
+  auto bytes = static_cast<std::size_t>(dense.size() * size_of(dense.type));
+  void* first = dense.data;
+  if (bytes >= 16 * kHugePage && std::align(kHugePage, kHugePage, first, bytes) != nullptr)
+    madvise(first, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+}
 
 class PyTorch final : public Framework {
  public:
@@ -88,6 +101,7 @@ class PyTorch final : public Framework {
                                                              nb::arg("dtype") = dtype));
     refuse_own_dispatch(array.object, "the result");  // As under a mode that fakes tensors.
     read(array, "the result");
+    if (array.device == kCpu) ask_for_huge_pages(array);
     return array;
   }
 

@@ -76,6 +76,17 @@ Order View::memory_order() const {
   return order;
 }
 
+std::optional<int> View::closer_axis(int end) const {
+  std::optional<int> found;
+  std::int64_t least = std::abs(strides.back());
+  for (int axis = 0; axis < end; ++axis) {
+    if (shape[axis] == 1 || strides[axis] == 0 || std::abs(strides[axis]) >= least) continue;
+    least = std::abs(strides[axis]);
+    found = axis;
+  }
+  return found;
+}
+
 View View::permuted(const Order& order) const {
   View result = {data, type, {}, {}};
   for (const int axis : order) {

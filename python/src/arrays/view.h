@@ -104,6 +104,9 @@ struct View {
   /// Longest stride first. Axes that have no stride of their own keep their places.
   [[nodiscard]] Order memory_order() const;
 
+  /// Of the axes before `end`, the one whose elements lie closest, if closer than the last axis's.
+  [[nodiscard]] std::optional<int> closer_axis(int end) const;
+
   [[nodiscard]] View permuted(const Order& order) const;
   [[nodiscard]] View broadcast_to(const Dims& larger) const;
 

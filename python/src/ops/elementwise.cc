@@ -141,13 +141,18 @@ Dims common_shape(const Views& views) {
   return shape;
 }
 
-/// Broadcasts the inputs against each other.
-nb::object run_on_inputs(Call& call, Views views, Kernel kernel, const Settings& given) {
+/// Broadcasts the inputs against each other, and adds the output.
+Views with_output(Call& call, Views views) {
   const Dims shape = common_shape(views);
   for (View& view : views) {
     if (view.shape != shape) view = view.broadcast_to(shape);
   }
   views.push_back(call.output(call.type(), shape, views[0].memory_order()));
+  return views;
+}
+
+nb::object run_on_inputs(Call& call, const Views& inputs, Kernel kernel, const Settings& given) {
+  Views views = with_output(call, inputs);
   return run<Unit::element>(call, views, kernel, given);
 }
 
@@ -205,15 +210,53 @@ nb::object run_in_stages(Call& call, vecact_op op, const Settings& given, nb::ha
   return stages.run();
 }
 
-/// add or mul of an array and a number, which is affine with no further rounding.
+/// add or mul with a number is affine with no further rounding.
+Settings as_affine(vecact_op op, double number) {
+  return op == VECACT_OP_ADD ? Settings{{1, number}} : Settings{{number, -0.0}};
+}
+
 nb::object run_with_number(vecact_op op, const nb::handle* arguments, const Options& options) {
   const bool is_first = !is_scalar(arguments[1]);
   Call call(arguments[is_first ? 1 : 0], is_first ? "b" : "a", options);
   const double number = to_number(arguments[is_first ? 0 : 1], is_first ? "a" : "b");
   const Kernel affine =
       unary_kernel<vecact_affine_rows, vecact_affine_biased>(std::make_index_sequence<2>());
-  return run_unary(call, affine,
-                   op == VECACT_OP_ADD ? Settings{{1, number}} : Settings{{number, -0.0}});
+  return run_unary(call, affine, as_affine(op, number));
+}
+
+constexpr std::int64_t kShortestAffineRow = 256;
+
+/// For a tile whose second input has one element for each row.
+vecact_status affine_by_row(const Call& call, vecact_op op, const Block& tile) {
+  const auto at = [&](const Rows& rows, std::int64_t row) {
+    return static_cast<std::byte*>(rows.data) + row * rows.stride * size_of(call.type());
+  };
+  std::array<double, kTileElements / kShortestAffineRow> numbers;
+  vecact_status status =
+      vecact_cast_rows(call.c_type(), VECACT_F64, tile.rows, 1, tile.others[0].data,
+                       tile.others[0].stride, numbers.data(), 1, call.context());
+  for (std::int64_t row = 0; row < tile.rows && status == VECACT_OK; ++row) {
+    const auto scalars = as_affine(op, numbers.at(static_cast<std::size_t>(row))).scalars;
+    status = vecact_affine(call.c_type(), tile.cols, scalars[0], scalars[1], at(tile.x, row),
+                           at(tile.y, row), call.context());
+  }
+  return status;
+}
+
+/// On a CPU, an operand such as a convolution's bias is a number for each long row.
+nb::object add_or_multiply(Call& call, const Op& op, const Array& b) {
+  Views views = with_output(call, {call.x(), b});
+  if (call.x().device == kCpu && views.back().size() >= kShortestAffineRow) {
+    merge_axes(views, views[0].dims());
+    if (views[0].strides.back() == 0) std::swap(views[0], views[1]);
+    if (views[1].strides.back() == 0 && views[1].shape.back() >= kShortestAffineRow) {
+      views[1].shape.back() = 1;
+      for_each_tile(call, views, 1,
+                    [&](const Block& block) { return affine_by_row(call, op.id, block); });
+      return call.finish();
+    }
+  }
+  return run<Unit::element>(call, views, op.kernel, {});
 }
 
 vecact_status lerp_each(const Call& call, const Block& block, const Settings& /*given*/) {
@@ -247,6 +290,7 @@ void define_binary(nb::module_& module, const Op& op) {
           return run_with_number(op.id, arguments, options);
         Call call(arguments[0], "a", options);
         const Array b = call.input(arguments[1], "b");
+        if (takes_numbers) return add_or_multiply(call, op, b);
         if (op.id == VECACT_OP_LERP && !is_scalar(arguments[2]))
           return run_on_inputs(call, {call.x(), b, call.input(arguments[2], "t")}, lerp_each, {});
         return run_on_inputs(call, {call.x(), b}, op.kernel, op.read_scalars(call, arguments + 2));

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
-#include <cstdlib>
 #include <memory>
 #include <optional>
 
@@ -77,31 +76,22 @@ class Tiling {
   std::int64_t count_ = 1;
 };
 
+inline constexpr std::int64_t kTileElements = 8192;
+
 /// In whole cache lines.
 inline std::int64_t room_for(const View& tile) {
   return (tile.size() * size_of(tile.type) + 63) / 64 * 64;
 }
 
-/// An axis before `end` along which a view has neighbours that its last axis lacks.
-inline std::optional<int> transposed_axis(const Views& views, int end) {
-  for (const View& view : views) {
-    if (std::abs(view.strides.back()) <= 1) continue;
-    for (int axis = 0; axis < std::min(end, view.dims() - 1); ++axis) {
-      if (view.shape[axis] > 1 && std::abs(view.strides[axis]) == 1) return axis;
-    }
-  }
-  return std::nullopt;
-}
-
 /// Calls kernel(block) on tiles, whose rows are the last `whole_axes`, or else a part of the last.
 template <class Kernel>
 void for_each_tile(Call& call, Views& views, int whole_axes, const Kernel& kernel) {
-  constexpr std::int64_t kTileElements = 8192;
   if (is_output_at_risk(views)) views.back() = call.stand_in_for(views.back());
   const int dims = views[0].dims();
   const Split split = {0, dims - std::max(whole_axes, 1)};
-  const Tiling tiling(views[0].shape, kTileElements, whole_axes,
-                      transposed_axis(views, dims - whole_axes));
+  std::optional<int> across;
+  for (const View& view : views) across = across ? across : view.closer_axis(split.cols);
+  const Tiling tiling(views[0].shape, kTileElements, whole_axes, across);
   std::int64_t bytes = 0;
   for (const View& view : views) bytes += room_for(tiling.tile(view, 0));
 

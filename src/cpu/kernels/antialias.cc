@@ -2,6 +2,7 @@
 // signal's first touches a stream's state.
 #include "cpu/loops/antialias.h"
 #include "cpu/kernels/folded_snake.h"
+#include "cpu/loops/short_chunk.h"
 #include "cpu/simd/transpose.h"
 
 #include <algorithm>
@@ -111,8 +112,28 @@ class Pieces {
 
   template <AntialiasForm kForm>
   HWY_INLINE void run(const Piece& piece) const {
+    const bool streams = state_of(piece) != nullptr;
+    if (streams && kForm == kDownColumns && take_short_chunk(piece)) return;
     filter<kForm>(piece);
-    if (state_of(piece) != nullptr) advance_stream<kForm>(piece);
+    if (streams) advance_stream<kForm>(piece);
+  }
+
+  /// Returns whether the piece was one.
+  HWY_NOINLINE bool take_short_chunk(const Piece& piece) const {
+    if (args_.samples == 0 || args_.samples > kShortChunk) return false;
+    const Signals<T, kDownColumns> signals = signals_of<kDownColumns>(piece);
+    const Folded<Lanes<P>> folded(Lanes<P>::of(parameter(signals, args_.a, piece)),
+                                  Lanes<P>::of(parameter(signals, args_.g, piece)));
+    if (signals.first() != -AntialiasArgs::kHistory || !folded.is_all_sound()) return false;
+    run_short_chunk<FoldedSnake<kTier>>(filter_, signals, args_.samples, folded.frequency.part[0],
+                                        folded.gain.part[0]);
+    return true;
+  }
+
+  template <class Walk>
+  static HWY_INLINE Register<P> parameter(const Walk& signals, const void* all,
+                                          const Piece& piece) {
+    return signals.of_channels(static_cast<const P*>(all) + piece.channel);
   }
 
   template <AntialiasForm kForm>
@@ -121,8 +142,8 @@ class Pieces {
     using V = Lanes<P>;
     constexpr std::size_t kCount = HWY_TARGET == HWY_SCALAR ? 1 : 4;
     const Walk signals = signals_of<kForm>(piece);
-    const auto a = signals.of_channels(static_cast<const P*>(args_.a) + piece.channel);
-    const auto g = signals.of_channels(static_cast<const P*>(args_.g) + piece.channel);
+    const auto a = parameter(signals, args_.a, piece);
+    const auto g = parameter(signals, args_.g, piece);
     if (const Folded<V> folded(V::of(a), V::of(g)); HWY_LIKELY(folded.is_all_sound())) {
       AntialiasLoop<Walk, FoldedSnake<kTier>, kCount>::run(
           args_, filter_, signals, folded.frequency.part[0], folded.gain.part[0], piece.begin,

@@ -22,6 +22,24 @@ using detail::kFilterReach;
 using detail::kPairLead;
 using detail::SamplePair;
 
+template <class Snake, class Vector, class R>
+HWY_INLINE SamplePair<Vector> activate(const SamplePair<Vector>& pair, R a, R g) {
+  constexpr std::size_t kParts = Vector::kLanes / Vector::kPartLanes;
+  using Both = Lanes<typename Vector::Lane, 2 * kParts>;
+  Both both;
+  for (std::size_t k = 0; k < kParts; ++k) {
+    both.part[2 * k] = pair.early.part[k];
+    both.part[2 * k + 1] = pair.late.part[k];
+  }
+  both = Snake()(both, Both::of(a), Both::of(g));
+  SamplePair<Vector> result = pair;
+  for (std::size_t k = 0; k < kParts; ++k) {
+    result.early.part[k] = both.part[2 * k];
+    result.late.part[k] = both.part[2 * k + 1];
+  }
+  return result;
+}
+
 template <class Signals, class Snake, std::size_t kCount>
 class AntialiasLoop {
  public:
@@ -60,7 +78,7 @@ class AntialiasLoop {
     Downsampler downsampler(filter, given, {position - lag, first_output, end - lag});
     for (; position < end; position += kStep) {
       const bool is_inner = position >= inner_begin && position <= inner_end;
-      SamplePair<V> pair = activate(upsample(filter, signals, position, is_inner, x), a, g);
+      SamplePair<V> pair = activate<Snake>(upsample(filter, signals, position, is_inner, x), a, g);
       for (std::size_t i = 0; i < kKept; ++i) x.all[i] = x.all[kCount + i];
       if (HWY_UNLIKELY(!is_inner)) ends.extend(position, pair);
       downsampler.add(pair, position - lag, is_inner);
@@ -170,27 +188,9 @@ class AntialiasLoop {
     return filter.upsample(x);
   }
 
-  template <class Vector>
-  static HWY_INLINE SamplePair<Vector> activate(const SamplePair<Vector>& pair, R a, R g) {
-    constexpr std::size_t kParts = Vector::kLanes / Vector::kPartLanes;
-    using Both = Lanes<P, 2 * kParts>;
-    Both both;
-    for (std::size_t k = 0; k < kParts; ++k) {
-      both.part[2 * k] = pair.early.part[k];
-      both.part[2 * k + 1] = pair.late.part[k];
-    }
-    both = Snake()(both, Both::of(a), Both::of(g));
-    SamplePair<Vector> result = pair;
-    for (std::size_t k = 0; k < kParts; ++k) {
-      result.early.part[k] = both.part[2 * k];
-      result.late.part[k] = both.part[2 * k + 1];
-    }
-    return result;
-  }
-
   static HWY_INLINE SamplePair<Lanes<P>> pair_at(const Filter& filter, const Signals& signals,
                                                  std::int64_t pair, R a, R g) {
-    return activate(filter.upsample(Around{signals, pair}), a, g);
+    return activate<Snake>(filter.upsample(Around{signals, pair}), a, g);
   }
 };
 

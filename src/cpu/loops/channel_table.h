@@ -72,18 +72,20 @@ class ChannelTable {
     const std::int64_t last = (count * times - 1) / kLanes * kLanes;
     const std::int64_t whole = kLanes / times;
     const std::int64_t rest = kLanes % times;
-    for (int column = 0; column < columns(); ++column) {
-      P* entries = at(column);
-      std::int64_t from = last / times;
-      std::int64_t phase = last % times;
-      // Backwards, so that nothing is overwritten before it is read.
-      for (std::int64_t to = last; to >= 0; to -= kLanes) {
-        const auto lanes = hn::IndicesFromVec(tag, hn::LoadU(index, source + phase));
-        hn::StoreU(hn::TableLookupLanes(hn::LoadU(tag, entries + from), lanes), tag, entries + to);
-        const bool borrows = phase < rest;
-        phase += (borrows ? times : 0) - rest;
-        from -= whole + (borrows ? 1 : 0);
+    std::int64_t from = last / times;
+    std::int64_t phase = last % times;
+    P* const entries = first_;
+    const std::int64_t pitch = capacity();
+    const std::int64_t end = columns() * pitch;
+    // Backwards, so that nothing is overwritten before it is read.
+    for (std::int64_t to = last; to >= 0; to -= kLanes) {
+      const auto lanes = hn::IndicesFromVec(tag, hn::LoadU(index, source + phase));
+      for (P* column = entries; column != entries + end; column += pitch) {
+        hn::StoreU(hn::TableLookupLanes(hn::LoadU(tag, column + from), lanes), tag, column + to);
       }
+      const bool borrows = phase < rest;
+      phase += (borrows ? times : 0) - rest;
+      from -= whole + (borrows ? 1 : 0);
     }
   }
 

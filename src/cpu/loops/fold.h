@@ -94,26 +94,12 @@ HWY_INLINE auto fold_block(const Terms& terms, std::int64_t row, std::int64_t co
   return block;
 }
 
-/// Columns [col, end) of a row, which are less than a step.
-template <class Fold, class Terms, class Lane = typename Terms::Step::Lane>
-HWY_INLINE Register<Lane> fold_tail(const Terms& terms, std::int64_t row, std::int64_t col,
-                                    std::int64_t end) {
-  const hn::ScalableTag<Lane> tag;
-  const Register<Lane> neutral = hn::Set(tag, Fold::kNeutral);
-  Register<Lane> tail = neutral;
-  for (; col < end; col += std::int64_t{Lanes<Lane>::kLanes}) {
-    const Edge<Lane> edge = edge_at<Lane>(row, col, end);
-    const auto used = hn::FirstN(tag, edge.used_lanes);
-    tail = Fold::combine(tail, hn::IfThenElse(used, terms(edge).part[0], neutral));
-  }
-  return tail;
-}
-
 /// Folds terms(tile) over columns [col, end) of a row. Terms::Step is the tile of its main loop.
 template <class Fold, class Terms>
 HWY_INLINE typename Fold::Total fold_stretch(const Terms& terms, std::int64_t row, std::int64_t col,
                                              std::int64_t end) {
   using Step = typename Terms::Step;
+  using Lane = typename Step::Lane;
   constexpr std::int64_t kStep = Step::Vector::kLanes;
   typename Fold::Total total;
   for (const std::int64_t whole_end = end - (end - col) % kStep; col < whole_end;) {
@@ -121,7 +107,17 @@ HWY_INLINE typename Fold::Total fold_stretch(const Terms& terms, std::int64_t ro
     total.add(across_step<Fold, Step>(fold_block<Fold, Step>(terms, row, col, block_end)));
     col = block_end;
   }
-  if (col < end) total.add(Fold::across(fold_tail<Fold>(terms, row, col, end)));
+  if (col < end) {
+    const hn::ScalableTag<Lane> tag;
+    const Register<Lane> neutral = hn::Set(tag, Fold::kNeutral);
+    Register<Lane> tail = neutral;
+    for (; col < end; col += std::int64_t{Lanes<Lane>::kLanes}) {
+      const Edge<Lane> edge = edge_at<Lane>(row, col, end);
+      const auto used = hn::FirstN(tag, edge.used_lanes);
+      tail = Fold::combine(tail, hn::IfThenElse(used, terms(edge).part[0], neutral));
+    }
+    total.add(Fold::across(tail));
+  }
   return total;
 }
 

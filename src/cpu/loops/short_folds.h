@@ -31,6 +31,20 @@ HWY_INLINE Register<Lane> across_each(const Square<Lane>& rows) {
   return lanes.part[0];
 }
 
+/// A register of each row from `col` on, which is neutral past the row's end.
+template <class Fold, class Terms, class Lane = typename Terms::Step::Lane>
+HWY_INLINE Square<Lane> tails_from(const Terms& terms, std::int64_t first, std::int64_t col,
+                                   std::int64_t cols) {
+  const hn::ScalableTag<Lane> tag;
+  const std::size_t used = edge_at<Lane>(first, col, cols).used_lanes;
+  Square<Lane> rows =
+      terms(Tile<Lane, Lanes<Lane>::kLanes, Parts::down_a_column, Fill::partial>{first, col, used});
+  for (auto& row : rows.part) {
+    row = hn::IfThenElse(hn::FirstN(tag, used), row, hn::Set(tag, Fold::kNeutral));
+  }
+  return rows;
+}
+
 /// Takes as many rows as a register has lanes.
 template <class Fold, class Terms>
 HWY_INLINE void fold_short_rows(const Terms& terms, std::int64_t first, std::int64_t cols,
@@ -42,18 +56,21 @@ HWY_INLINE void fold_short_rows(const Terms& terms, std::int64_t first, std::int
   const std::int64_t whole = cols - cols % std::int64_t{Step::Vector::kLanes};
   Register<Lane> of_blocks = hn::Set(tag, Fold::kNeutral);
   Register<Lane> of_tails = of_blocks;
-  Square<Lane> rows;
   if (whole > 0) {
+    Square<Lane> rows;
     for (std::int64_t k = 0; k < kRows; ++k) {
       rows.part[k] = combine_parts<Fold>(fold_block<Fold, Step>(terms, first + k, 0, whole));
     }
     of_blocks = across_each<Fold>(rows);
   }
   if (whole < cols) {
-    for (std::int64_t k = 0; k < kRows; ++k) {
-      rows.part[k] = fold_tail<Fold>(terms, first + k, whole, cols);
+    Square<Lane> tails = tails_from<Fold>(terms, first, whole, cols);
+    for (std::int64_t col = whole + kRows; col < cols; col += kRows) {
+      const Square<Lane> next = tails_from<Fold>(terms, first, col, cols);
+      for (std::int64_t k = 0; k < kRows; ++k)
+        tails.part[k] = Fold::combine(tails.part[k], next.part[k]);
     }
-    of_tails = across_each<Fold>(rows);
+    of_tails = across_each<Fold>(tails);
   }
   // The two parts of a sum meet in double.
   constexpr bool kIsSum = std::is_same_v<Fold, Adding<Lane>>;

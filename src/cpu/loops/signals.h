@@ -89,11 +89,16 @@ class Signals {
     return load_some<P>(values, width_);
   }
 
+  /// A row of the state.
+  [[nodiscard]] HWY_INLINE R saved(std::int64_t row) const {
+    return of_channels(state_ + row * state_stride_);
+  }
+
   /// The samples at one position, or at the nearest that exists.
   [[nodiscard]] HWY_INLINE R at(std::int64_t position) const {
     position =
         std::max(std::min(position, samples_ - 1), first_ == 0 && samples_ == 0 ? -1 : first_);
-    if (position < 0) return of_channels(state_ + (position + kHistory) * state_stride_);
+    if (position < 0) return saved(position + kHistory);
     return of_channels(x_ + position * x_step());
   }
 
@@ -175,6 +180,12 @@ class Signals {
     }
     save(hn::Set(tag, static_cast<P>(samples_ == 0 ? 0 : std::min(samples_ - first_, kHistory))),
          kHistory);
+  }
+
+  /// Fills the state with a signal's last samples.
+  HWY_INLINE void replace_state(const R* last) const {
+    for (std::int64_t i = 0; i < kHistory; ++i) save(last[i], i);
+    save(hn::Set(typename Lanes<P>::Tag(), P{kHistory}), kHistory);
   }
 
  private:
