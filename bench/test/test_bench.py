@@ -1,16 +1,19 @@
 """The benchmark from end to end, in miniature. No test asserts a measured time."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import torch
 
 import vecact
 
 from .. import docs, results, verdicts
+from ..frameworks import sweep
 from ..frameworks.problem import Problem, Size
 from ..results import PRECISE, Case, Contender
 from ..timing import typical_seconds
@@ -71,6 +74,18 @@ def test_a_framework_that_returns_zeros_is_caught(op):
 def test_a_bad_flag_is_named(flag, tmp_path):
     done = bench(f"kernels --op=gelu --{flag}", tmp_path)
     assert done.returncode != 0 and f"--{flag.split('=')[0]}" in done.stderr.split("bench:")[1]
+
+
+def test_the_sweep_checks_its_results_and_judges_their_times(tmp_path):
+    done = bench("frameworks:values,layouts verdicts --op=gelu_biased,sum --backend=auto", tmp_path)
+    assert done.returncode == 0, done.stderr
+    if "avx2" in vecact.backends():
+        assert re.search(
+            r"P2 .* sum f32 512x512 nan .*P3 .* sum f32 512x512 transposed", done.stdout, re.S
+        )
+    truth = torch.tensor([1.0, -2.0], dtype=torch.float64)
+    assert sweep.share_of_bound(truth.float(), truth) == 0
+    assert sweep.share_of_bound(torch.zeros(2), truth) > 1
 
 
 def test_a_change_of_pace_leaves_the_ratios():

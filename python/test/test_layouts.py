@@ -2,6 +2,7 @@
 
 import random
 import tracemalloc
+from fractions import Fraction
 
 import ml_dtypes
 import numpy as np
@@ -30,6 +31,7 @@ def first_row(x):
 OPS = {
     "gelu": lambda x, b, axis, **out: vecact.gelu(x, **out),
     "biased": lambda x, b, axis, **out: vecact.gelu(x, bias=b[(0,) * (x.ndim - 1)], **out),
+    "add": lambda x, b, axis, **out: vecact.add(x, b, **out),
     "gated": lambda x, b, axis, **out: vecact.silu_and_mul(x, b, **out),
     "packed": lambda x, b, axis, **out: vecact.silu_and_mul(x[..., x.shape[-1] % 2 :], **out),
     "lerp": lambda x, b, axis, **out: vecact.lerp(x, b, x, **out),
@@ -38,6 +40,7 @@ OPS = {
     "sum": lambda x, b, axis, **out: vecact.sum(x, axis, **out),
     "total": lambda x, b, axis, **out: vecact.sum(x, **out),
     "max": lambda x, b, axis, **out: vecact.max(x, axis, **out),
+    "largest": lambda x, b, axis, **out: vecact.max(x, **out),
     "dot": lambda x, b, axis, **out: vecact.dot(first_row(x), first_row(b), **out),
     "two_axes": lambda x, b, axis, **out: vecact.sum(x, tuple({0, axis}), keepdims=True, **out),
     "snake": lambda x, b, axis, **out: vecact.snake(x, alphas(x, axis), axis=axis, **out),
@@ -74,13 +77,25 @@ def dense(array):
     return torch.from_numpy(array.copy()) if isinstance(array, np.ndarray) else array.contiguous()
 
 
+def small_shape(choose):
+    return [choose.choice([1, 2, 3, 4, 18]) for _ in range(choose.randint(1, 4))]
+
+
+def shape_of_many_tiles(choose):
+    shape = [choose.choice([1, 2, 5, 37, 260]) for _ in range(choose.randint(0, 2))]
+    shape.insert(choose.randint(0, len(shape)), 100_000 // int(np.prod(shape)) + 1)
+    return shape
+
+
 @pytest.mark.parametrize("name", OPS)
-def test_random_layouts(device, name):
+@pytest.mark.parametrize(("shapes", "count"), [(small_shape, 300), (shape_of_many_tiles, 30)])
+def test_random_layouts(device, name, shapes, count):
     choose = random.Random(name)
-    for _ in range(300):
-        shape = [choose.choice([1, 2, 3, 4, 18]) for _ in range(choose.randint(1, 4))]
+    for _ in range(count):
+        shape = shapes(choose)
         axis = choose.randrange(len(shape))
-        x, b = (awkward(shape, torch.float32, device, choose, is_input=True)[0] for _ in range(2))
+        dtype = choose.choice([torch.float32, torch.float32, torch.float16, torch.float64])
+        x, b = (awkward(shape, dtype, device, choose, is_input=True)[0] for _ in range(2))
         expected = OPS[name](dense(x), dense(b), axis)
         y = OPS[name](x, b, axis)
         assert type(y) is type(x)
@@ -89,7 +104,7 @@ def test_random_layouts(device, name):
         out, whole = awkward(expected.shape, expected.dtype, device, choose, is_input=False)
         out[...] = 0
         before = whole.clone()
-        assert OPS[name](x, b, axis, out=out) is out
+        assert OPS[name](x, b, axis, out=out, threads=3) is out
         assert torch.equal(dense(out), expected), (shape, axis)
         out[...] = 0
         assert torch.equal(whole, before)
@@ -109,6 +124,7 @@ def test_empty(device, name, shape):
     for axis in range(len(shape)):
         y = OPS[name](x, x, axis)
         expected = {"sum": x.sum(axis), "max": x.sum(axis), "total": x.sum(), "dot": x.sum()}
+        expected["largest"] = x.sum()
         expected["two_axes"] = x.sum(tuple({0, axis}), keepdim=True)
         assert (
             y.shape == expected.get(name, x[..., : shape[-1] // 2] if name == "packed" else x).shape
@@ -184,15 +200,54 @@ def test_a_state_inside_out_is_refused_before_anything_is_written():
         lambda x: vecact.group_norm(x.swapaxes(1, 2), 8),
         lambda x: vecact.sum(x[:, 1:], 1),
         lambda x: vecact.max(x.T, 1),
+        lambda x: vecact.add(x, x.swapaxes(1, 2)),
+        lambda x: vecact.add(x, x[:1, :, :1]),
+        lambda x: vecact.gelu(x[..., ::-2]),
+        lambda x: vecact.softmax(x[..., ::2]),
+        lambda x: vecact.sum(x, (0, 2)),
+        lambda x: vecact.sum(x.T),
+        lambda x: vecact.sum(x.swapaxes(1, 2)),
+        lambda x: vecact.sum(np.broadcast_to(x[0, 0, :3], (1_000_000, 3))),
+        lambda x: vecact.max(x[:, 1:, ::2]),
     ],
 )
-def test_nothing_is_copied_where_the_layout_allows(op):
+def test_no_array_is_copied_whole(op):
     x = normal(4, 256, 256).numpy()
     tracemalloc.start()
     y = op(x)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert y.nbytes <= peak < y.nbytes + 20000
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64, torch.float16, torch.bfloat16])
+@pytest.mark.parametrize(("op", "expected"), [(vecact.add, torch.add), (vecact.mul, torch.mul)])
+def test_an_operand_with_a_number_for_each_row(device, dtype, op, expected):
+    special = torch.tensor([0.0, -0.0, 1e-7, 3.3, -6e4, torch.inf, torch.nan], device=device)
+    x = normal(9, 7, 300, device=device)
+    x[..., :7] = special
+    x, b = x.to(dtype), special.to(dtype)[:, None]
+    for y in (op(x, b), op(b, x)):
+        torch.testing.assert_close(y, expected(x, b), rtol=0, atol=0, equal_nan=True)
+        assert torch.equal(y.nan_to_num().signbit(), expected(x, b).nan_to_num().signbit())
+
+
+@pytest.mark.parametrize("shape", [(3_000_001,), (1_000_001, 3), (10_001, 300), (3, 5, 40_001)])
+@pytest.mark.parametrize(("dtype", "bound"), [(np.float32, 2**-20), (np.float64, 2**-49)])
+def test_a_sum_in_parts_keeps_its_bound(shape, dtype, bound):
+    x = np.full(shape, 0.1, dtype)
+    truth = Fraction(float(dtype(0.1))) * x.size
+    assert abs(Fraction(float(vecact.sum(x))) - truth) <= bound * truth
+    assert np.signbit(vecact.sum(x * -0.0))
+    x.flat[[1, -1]] = np.inf, -np.inf
+    assert np.isnan(vecact.sum(x))
+
+
+def test_a_16_bit_sum_may_pass_its_range_in_a_part():
+    x = np.full((400, 300), 1000, np.float16)
+    x[200:] = -1000
+    x[0, 0] = 1003
+    assert vecact.sum(x) == vecact.sum(x.T) == 3
 
 
 def test_unusual_numpy_arrays():

@@ -48,13 +48,10 @@ class Cpu : public BackendTest {
         ASSERT_OK(op.packed(packing, {type, 1, n / 2, {x}, {}, half, 0, &pinned}, op.scalars));
       }
     }
-    for (const Reduction& reduction : all_reductions()) {
-      const std::int64_t rows = n % 5 == 0 && reduction.span != Reduction::Span::whole ? 5 : 1;
-      const std::int64_t cols = n / rows;
-      void* results = reduction.is_softmax()
-                          ? y
-                          : y_page_.place(variant.type, reduction.lines(rows, cols), at_end);
-      ASSERT_OK(reduction.call({type, rows, cols, {x, x}, {cols}, results, cols, &pinned}, type));
+    for (const std::int64_t size : {1, 3, 5}) {
+      if (n % size != 0) continue;
+      ASSERT_NO_FATAL_FAILURE(run_reductions(variant, size, n / size, at_end));
+      ASSERT_NO_FATAL_FAILURE(run_reductions(variant, n / size, size, at_end));
     }
 
     // Parameters of 0 take Snake's rare path, and those of about 1/2 its usual one.
@@ -76,6 +73,19 @@ class Cpu : public BackendTest {
   }
 
  private:
+  void run_reductions(const Variant& variant, std::int64_t rows, std::int64_t cols,
+                      bool at_end) const {
+    const vecact_context pinned = context(variant);
+    const vecact_type type = variant.type.code;
+    const void* x = x_page_.place(variant.type, rows * cols, at_end);
+    for (const Reduction& reduction : all_reductions()) {
+      if (rows > 1 && reduction.span == Reduction::Span::whole) continue;
+      const std::int64_t count = reduction.is_softmax() ? rows * cols : reduction.lines(rows, cols);
+      void* results = y_page_.place(variant.type, count, at_end);
+      ASSERT_OK(reduction.call({type, rows, cols, {x, x}, {cols}, results, cols, &pinned}, type));
+    }
+  }
+
   void run_vocoder_ops(const Variant& variant, std::int64_t channels, std::int64_t time,
                        bool at_end) const {
     const vecact_context pinned = context(variant);

@@ -107,7 +107,7 @@ TEST_P(AntialiasStream, LongSignalsInUnevenChunks) {
       for (const std::int64_t order : {Placement::kFirst, Placement::kLast}) {
         ASSERT_NO_FATAL_FAILURE(stream.expect_whole(
             x, y, {3, 0, 64, 1, 33, 10, 32, 9, 71, 193, 16386}, {order}, {order}));
-        ASSERT_NO_FATAL_FAILURE(stream.expect_whole(x, y, {200, 2, 49, 240, 16, 241, 5120},
+        ASSERT_NO_FATAL_FAILURE(stream.expect_whole(x, y, {200, 2, 49, 240, 16, 17, 241, 5120},
                                                     {order, 5, 3}, {order, 2, 1}));
         ASSERT_NO_FATAL_FAILURE(
             stream.expect_whole(x, y, {511, 257, 512, 256, 513, 255, 545}, {order}, {order}));

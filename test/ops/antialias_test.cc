@@ -52,7 +52,7 @@ TEST_P(Antialias, EveryLayoutGivesTheSameBits) {
   const std::vector<Shape> shapes = {{2, 70, 1},   {3, 33, 7},   {1, 64, 32},   {2, 65, 33},
                                      {2, 96, 71},  {1, 40, 376}, {2, 24, 187},  {1, 18, 188},
                                      {1, 17, 190}, {1, 9, 193},  {1, 1, 16380}, {1, 2, 16385},
-                                     {40, 2, 64}};
+                                     {40, 2, 64},  {2, 3, 763},  {1, 3, 764},   {1, 5, 769}};
   for_each_variant([&](const Variant& variant) {
     for (const auto& [batch, channels, time] : shapes) {
       const Layer layer = usual_layer(variant, channels, kLopsided);

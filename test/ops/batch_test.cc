@@ -187,6 +187,28 @@ TEST_P(Batches, ARowHasTheSameBitsAloneAndAmongMany) {
   }
 }
 
+// A CPU sums a square of them at once.
+TEST_P(Batches, AShortRowHasTheSameSumAloneAndAmongMany) {
+  constexpr std::int64_t kRows = 37;
+  for_each_variant([&](const Variant& variant) {
+    const Type& type = variant.type;
+    ContextWithScratch pinned(context(variant));
+    for (std::int64_t cols = 1; cols <= 520; cols += cols < 70 ? 1 : 31) {
+      const Buffer x(backend(), type, lines_of(type, kRows, cols));
+      const Buffer sums(backend(), type.parameter(), std::size_t{kRows});
+      const auto in_calls_of = [&](std::int64_t rows) {
+        for (std::int64_t row = 0; row < kRows; row += rows) {
+          EXPECT_EQ(vecact_sum_axis(type.code, type.parameter().code, VECACT_EACH_ROW, rows, cols,
+                                    x.at(row * cols), cols, sums.at(row), pinned.get()),
+                    VECACT_OK);
+        }
+        return sums.read();
+      };
+      ASSERT_TRUE(same_bits(type.parameter(), in_calls_of(kRows), in_calls_of(1))) << cols;
+    }
+  });
+}
+
 // On a GPU their partial sums pass the scratch memory.
 TEST_P(Batches, ColumnSumsOfManyTallItems) {
   constexpr std::int64_t kItems = 70;

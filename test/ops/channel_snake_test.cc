@@ -133,10 +133,26 @@ TEST_P(ChannelSnake, EveryLayoutMeetsTheBoundWithTheSameBits) {
   });
 }
 
+// A CPU stretches the parameters over such rows, and packs those that have gaps.
+TEST_P(ChannelSnake, ShortRowsOfEveryLength) {
+  for_each_variant([&](const Variant& variant) {
+    for (std::int64_t time = 1; time <= 32; ++time) {
+      for (const Shape& shape : {Shape{2, 2200 / time, time}, Shape{40, 1 + time % 3, time}}) {
+        const Problem problem(context(variant), variant, shape, time % 2 == 0 ? kPlain : kAdain,
+                              time % 5 == 0);
+        problem.check_bound(13);
+        problem.check_bits({Placement::kLast}, {Placement::kLast}, false);
+        problem.check_bits({Placement::kFirst, 2, 1}, {Placement::kFirst}, false);
+        if (HasFatalFailure()) return;
+      }
+    }
+  });
+}
+
 // Tasks start in the middle of a batch item, or share its rows. A GPU has other kernels at this
 // size.
 TEST_P(ChannelSnake, LargeCallsAndThreadsGiveTheSameBits) {
-  const std::vector<Shape> shapes = {{5, 13, 8101}, {2, 24, 11000}, {3, 5003, 36}};
+  const std::vector<Shape> shapes = {{5, 13, 8101}, {2, 24, 11000}, {3, 5003, 36}, {7, 5003, 3}};
   for (const Variant& variant : {kVariants[0], kVariants[2], kVariants[4]}) {
     for (const Shape& shape : shapes) {
       const Problem problem(context(variant), variant, shape, shape[0] == 2 ? kPlain : kAdain,

@@ -185,6 +185,8 @@ TEST_P(Reductions, ManyLines) {
   check(66000, 3, scattered, {misplaced[0]});
   check(1100, 17, scattered, misplaced);
   check(300, 520, scattered, {misplaced[0]});
+  for (const std::int64_t length : {1, 2, 9, 32, 33, 100, 256})
+    check(41, length, scattered, misplaced);
 }
 
 // A GPU gives each thread more of a row once there are rows enough.

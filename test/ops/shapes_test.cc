@@ -197,6 +197,25 @@ TEST_P(Shapes, StridedRows) {
   });
 }
 
+// A CPU lays them end to end, in several pieces.
+TEST_P(Shapes, ManyShortRows) {
+  for_one_of_each_kind([](const Kernel& kernel) {
+    for (const std::int64_t cols : {1, 2, 7, 31, 63}) {
+      const std::int64_t rows = 4001 / cols;
+      const View dense = {rows, cols, cols, 1};
+      const View padded = {rows, cols, cols + 3, 0};
+      for (const View& y : {dense, padded}) {
+        for (const View& x : {dense, padded, View{rows, cols, 0, 2}}) kernel.check(x, y);
+        kernel.check_in_place(y);
+        for (const vecact_packing packing : {VECACT_HALVES, VECACT_INTERLEAVED}) {
+          if (kernel.op.is_gated())
+            kernel.check_packed(packing, {rows, 2 * cols, 2 * cols + 1, 0}, y);
+        }
+      }
+    }
+  });
+}
+
 TEST_P(Shapes, GateAndUpInOneTensor) {
   const auto body = [](const Kernel& kernel) {
     for (const vecact_packing packing : {VECACT_HALVES, VECACT_INTERLEAVED}) {
@@ -235,6 +254,7 @@ TEST_P(Shapes, AnyNumberOfThreads) {
     kernel.check(flat(100003, 1), flat(100003));
     kernel.check_in_place({2, 50001, 50003, 1});
     kernel.check({1001, 100, 101, 0}, {1001, 100, 100, 0});
+    kernel.check({33001, 3, 4, 0}, {33001, 3, 5, 0});
     if (kernel.op.is_gated()) {
       kernel.check_packed(VECACT_INTERLEAVED, {2, 100002, 100004, 0}, {2, 50001, 50001, 0});
     }
