@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from statistics import median
 
 from . import chart, verdicts
 from .native.groups import UNUSUAL
@@ -132,6 +133,27 @@ def slowdowns(cases: list[Case]) -> Rows:
         yield row
 
 
+def layouts(cases: list[Case]) -> Rows:
+    families = {
+        "Elementwise and gated": "gelu|add|silu",
+        "Snake": "snake",
+        "Anti-aliased Snake": "antialiased",
+        "Sums and maxima": "sum|max",
+        "Softmax": "softmax",
+        "Layer norm": "layer_norm",
+    }
+    yield "Backend", "Ops", "Cases", "Median", "Under 0.8", "Worst", "Worst case"
+    for backend, own in by_backend(cases):
+        for name, ops in families.items():
+            found = pick(own, f".*:layouts ({ops})")
+            if speeds := {
+                case.title: case.ratio("PyTorch eager", PRECISE) or 0.0 for case in found
+            }:
+                last = min(speeds, key=speeds.__getitem__)
+                slow = sum(each < 0.8 for each in speeds.values())
+                yield backend, name, len(speeds), median(speeds.values()), slow, speeds[last], last
+
+
 def summary_of(found: list[verdicts.Verdict]) -> tuple[object, ...]:
     last = min(
         found, key=lambda v: (v.ratio / v.target.limit) ** (1 if v.target.is_speed_up else -1)
@@ -146,7 +168,7 @@ def misses(cases: list[Case]) -> Rows:
         targets = [
             t
             for t in verdicts.TARGETS[own[0].backend]
-            if not re.search("fused|training|onnx|models", t.cases)
+            if not re.search("fused|training|onnx|models|frameworks:(layouts|values)", t.cases)
         ]
         met, unusual, unmeasured = 0, [], []
         for target in targets:
@@ -171,7 +193,7 @@ TABLES: dict[str, tuple[Callable[[list[Case]], Rows], str]] = {
     "frameworks": (frameworks, "avx.* frameworks:.* 4x4096"),
     "copies": (copies, "cuda kernels:(elementwise|misaligned|antialiased|reductions)"),
     "gemms": (gemms, "cuda kernels:gemm"),
-    "cpu fused": (fused, "avx512 frameworks:fused "),
+    "cpu fused": (fused, "avx.* frameworks:fused"),
     "gpu fused": (fused, "cuda frameworks:(fused|training)"),
     "cpu models": (models, "avx.* models:.* batch 1 "),
     "cpu serving": (models, "avx.* models:.* batch 4 "),
@@ -182,7 +204,11 @@ TABLES: dict[str, tuple[Callable[[list[Case]], Rows], str]] = {
     "onnx": (onnx_models, "avx.* onnx:"),
     "calls": (calls, "avx.* frameworks:calls (relu|silu|gelu|softmax) "),
     "slowdowns": (slowdowns, "avx.* kernels:(wide|tiny|subnormal)"),
-    "misses": (misses, "(avx.*|cuda) (kernels|frameworks):(?!custom|calls|all|fused|training)"),
+    "layouts": (layouts, "avx.* frameworks:layouts"),
+    "misses": (
+        misses,
+        "(avx.*|cuda) (kernels:(?!custom|all)|frameworks:(?!calls|fused|training|layouts|values))",
+    ),
 }
 
 

@@ -1,6 +1,7 @@
 """Prints detail/math/coefficients.h. `make coefficients` runs this and formats it."""
 
 import exponential_fits as exponential
+import half_angle_fits as half_angle
 import piecewise_fits as piecewise
 import series_fits as series
 import squaring_fits as squaring
@@ -49,6 +50,7 @@ def families() -> dict[str, list[str]]:
             series.tanh_table(F64, near_degree=5, wide_degree=14),
             squaring.fast_tanh_table(),
         ],
+        "TanhHalvesTable": [half_angle.tanh_halves_table()],
         "TanhPiecesTable": [
             piecewise.tanh_pieces_table("precise", end=8.7, degree=4),
             piecewise.tanh_pieces_table("f16", end=6.7, degree=3),

@@ -339,6 +339,23 @@ struct TanhTable<float, Tier::fast> {
 };
 
 template <class Lane, Tier kTier>
+struct TanhHalvesTable;
+
+// Fitted to 2^-27.0.
+template <>
+struct TanhHalvesTable<float, Tier::precise> {
+  static constexpr float kLimit = 0x1.17fp3f;
+  template <class V>
+  static VECACT_INLINE V p(V x) {
+    return horner(x, 0x1.dp-1f, 0x1.ba4fap-6f, 0x1.b3927ep-14f);
+  }
+  template <class V>
+  static VECACT_INLINE V q(V x) {
+    return horner(x, 0x1.dp0f, 0x1.a3e936p-3f, 0x1.1f05e8p-9f, 0x1.2cbc2ap-19f);
+  }
+};
+
+template <class Lane, Tier kTier>
 struct TanhPiecesTable;
 
 // Fitted to 2^-24.1.

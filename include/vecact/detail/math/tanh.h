@@ -16,33 +16,65 @@ VECACT_INLINE V widening_piece(V a) {
   return eighth_of_binade(mul_add(a, V(Table::kDensity), V(2)));
 }
 
-/// Worst error: 2.54 ULP at 0.520101249, and in pieces 3.88 at 2.06468248; fast, 25% of the bound
-/// at 0.125818789.
+/// Worst error: 3.88 ULP at 2.06468248; fast, 20% of the bound at 6.70000029.
+template <Tier kTier, class V>
+VECACT_INLINE V tanh_in_pieces(V x) {
+  using Table = TanhPiecesTable<float, kTier == Tier::precise ? kTier : Tier::f16>;
+  const V a = at_most(abs(x), V(Table::kLimit));
+  return with_sign_of(piecewise_horner(Table::kTerms, widening_piece<Table>(a), a), x);
+}
+
+/// z follows e^|x|, and goes to infinity unaided.
+/// Worst error: 25% of the fast bound at 0.125818789.
+template <class V>
+VECACT_INLINE V tanh_by_squaring(V x) {
+  using Table = TanhTable<float, Tier::fast>;
+  const V z = Table::square(Table::seed(abs(x)));
+  return with_sign_of(neg_mul_add(V(2), reciprocal(mul_add(z, z, V(1))), V(1)), x);
+}
+
+/// With tanh(a / 2) = p / q, tanh(a) = 2pq / (p^2 + q^2). That is flat where it nears 1, so it
+/// forgives the roundings of p and q, which take one rational function of this cost past 4 ULP.
+/// Worst error: 3.00 ULP at 0.03082787.
+template <class V>
+VECACT_INLINE V tanh_by_halves(V x) {
+  using Table = TanhHalvesTable<float, Tier::precise>;
+  const V a = at_most(abs(x), V(Table::kLimit));
+  const V square = a * a;
+  const V p = a * Table::p(square);
+  const V q = Table::q(square);
+  return with_sign_of(divide((p + p) * q, mul_add(q, q, p * p)), x);
+}
+
+/// The addition formula, for x = u + n * ln(2) / 2. With s = 2^n, tanh of the second term is
+/// (s - 1) / (s + 1). Nothing cancels, and the numerator never exceeds the denominator.
+/// Worst error: 2.54 ULP at 0.520101249.
+template <class V>
+VECACT_INLINE V tanh_by_addition(V x) {
+  using Table = TanhTable<typename V::Lane, Tier::precise>;
+  x = at_most(at_least(x, V(-Table::kLimit)), V(Table::kLimit));
+  const PowerOfTwo<V> s = nearest_power_of_two(x, V(2 * ExpTableOf<V>::kLog2E));
+  const V u = mul_add(s.exponent, V(-ExpTableOf<V>::kLn2High / 2), x);
+  const V square = u * u;
+  const V t = mul_add(mul_to_plus_zero(Table::near_zero(square), square), u, u);
+  const V difference = V(1) - s.value;
+  const V sum = V(1) + s.value;
+  return divide(mul_sub(sum, t, difference), neg_mul_add(difference, t, sum));
+}
+
 template <Tier kTier>
 struct Tanh {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
+    constexpr bool kIsFloat = sizeof(typename V::Lane) == sizeof(float);
     if constexpr (V::kHasLookup) {
-      using Table = TanhPiecesTable<float, kTier == Tier::precise ? kTier : Tier::f16>;
-      const V a = at_most(abs(x), V(Table::kLimit));
-      return with_sign_of(piecewise_horner(Table::kTerms, widening_piece<Table>(a), a), x);
+      return tanh_in_pieces<kTier>(x);
     } else if constexpr (kTier == Tier::fast) {
-      // z follows e^|x|, and goes to infinity unaided.
-      using Table = TanhTable<float, kTier>;
-      const V z = Table::square(Table::seed(abs(x)));
-      return with_sign_of(neg_mul_add(V(2), reciprocal(mul_add(z, z, V(1))), V(1)), x);
+      return tanh_by_squaring(x);
+    } else if constexpr (kTier == Tier::precise && kIsFloat && !V::kHasExp2) {
+      return tanh_by_halves(x);  // A GPU waits for memory, and so keeps the smaller error.
     } else {
-      // The addition formula, for x = u + n * ln(2) / 2. With s = 2^n, tanh of the second term is
-      // (s - 1) / (s + 1). Nothing cancels, and the numerator never exceeds the denominator.
-      using Table = TanhTable<typename V::Lane, Tier::precise>;
-      x = at_most(at_least(x, V(-Table::kLimit)), V(Table::kLimit));
-      const PowerOfTwo<V> s = nearest_power_of_two(x, V(2 * ExpTableOf<V>::kLog2E));
-      const V u = mul_add(s.exponent, V(-ExpTableOf<V>::kLn2High / 2), x);
-      const V square = u * u;
-      const V t = mul_add(mul_to_plus_zero(Table::near_zero(square), square), u, u);
-      const V difference = V(1) - s.value;
-      const V sum = V(1) + s.value;
-      return divide(mul_sub(sum, t, difference), neg_mul_add(difference, t, sum));
+      return tanh_by_addition(x);
     }
   }
 };
