@@ -243,11 +243,17 @@ def test_a_sum_in_parts_keeps_its_bound(shape, dtype, bound):
     assert np.isnan(vecact.sum(x))
 
 
-def test_a_16_bit_sum_may_pass_its_range_in_a_part():
-    x = np.full((400, 300), 1000, np.float16)
-    x[200:] = -1000
-    x[0, 0] = 1003
-    assert vecact.sum(x) == vecact.sum(x.T) == 3
+@pytest.mark.parametrize(("dtype", "unit"), [(np.float16, 1), (np.float32, 2.0**112)])
+def test_a_sum_may_pass_its_range_in_a_part(dtype, unit):
+    x = np.full((400, 300), 1000 * unit, dtype)
+    x[200:] *= -1
+    x[0, 0] = 1004 * unit
+    assert vecact.sum(x) == vecact.sum(x.T) == vecact.sum(x.ravel()) == 4 * unit
+
+
+def test_threads_share_tiles_and_their_long_rows():
+    x = normal(140_000, 70).numpy().T[:, ::-1]
+    assert np.array_equal(vecact.softmax(x, threads=2), vecact.softmax(x.copy()))
 
 
 def test_unusual_numpy_arrays():

@@ -193,8 +193,9 @@ TEST_P(Cpu, KeepsTheCallersFlushToZeroAndStaysAccurateUnderIt) {
     Bits x = encode_all(variant.type, normal_samples(3000, 8, 4));
     // And normal numbers of every size, whose intermediate results may be subnormal.
     for (int exponent = 1 - variant.type.bias(); exponent <= variant.type.bias(); ++exponent) {
-      x.push_back(variant.type.encode(std::ldexp(-1.3, exponent)));
-      x.push_back(variant.type.encode(std::ldexp(1.7, exponent)));
+      for (const double fraction : {1.05, -1.3, 1.7}) {
+        x.push_back(variant.type.encode(std::ldexp(fraction, exponent)));
+      }
     }
     set_floating_point_mode(usual | kFlushToZero);
     const Bits y = run(op, variant, {x});

@@ -8,7 +8,8 @@ from minimax import Real, horner, minimax, nodes, round_to
 from mpmath import mp
 
 # It scales p and q. Just below a power of two, they and their squares round least for a small a.
-SCALE = mp.mpf(29) / 16
+# With p at least a, flush-to-zero cannot lose a normal input.
+SCALE = mp.mpf(29) / 8
 # Up to here, (q - p)^2 outweighs the rounding of p^2, so the quotient cannot pass 1.
 REACH = mp.mpf(35) / 4
 

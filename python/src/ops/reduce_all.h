@@ -7,7 +7,9 @@
 #include <vecact/detail/math/totals.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <vector>
 
 #include "ops/reduce_axis.h"
 
@@ -58,6 +60,36 @@ double add_up(const View& parts) {
   return sum.value();
 }
 
+/// For terms whose parts may have passed the range of f32.
+inline double sum_in_doubles(const Call& call, const View& x) {
+  const Tiling tiling(x.shape, kTileElements);
+  std::vector<double> room(2 * kTileElements);
+  double* wide = room.data() + kTileElements;
+  CompensatedSum sum;
+  call.run([&] {
+    vecact_status status = VECACT_OK;
+    for (std::int64_t i = 0; i < tiling.count() && status == VECACT_OK && !std::isnan(sum.sum);
+         ++i) {
+      const View tile = tiling.tile(x, i);
+      copy_on_host(dense_view(room.data(), tile.type, tile.shape), tile);
+      double part = 0;
+      status =
+          vecact_cast(call.c_type(), VECACT_F64, tile.size(), room.data(), wide, call.context());
+      if (status == VECACT_OK)
+        status = vecact_sum(VECACT_F64, VECACT_F64, tile.size(), wide, &part, call.context());
+      sum.add(part);
+    }
+    return status;
+  });
+  return sum.value();
+}
+
+inline double sum_in_parts(Call& call, const View& x) {
+  if (x.type == Type::f64) return add_up<double>(reduce_parts(call, Reduction::sum, x, Type::f64));
+  const double sum = add_up<float>(reduce_parts(call, Reduction::sum, x, Type::f32));
+  return std::isfinite(sum) ? sum : sum_in_doubles(call, x);
+}
+
 /// As few elements and axes as have the same maximum.
 inline View for_maximum(View x) {
   for (int axis = 0; axis < x.dims(); ++axis) {
@@ -75,9 +107,7 @@ inline void reduce_all(Call& call, Reduction reduction, const View& y) {
   void* result = results_for(call, y, call.x()).data;
   const bool is_large = call.x().device == kCpu && x.size() > kPartElements;
   if (is_large && is_sum) {
-    const double sum = x.type == Type::f64
-                           ? add_up<double>(reduce_parts(call, reduction, x, Type::f64))
-                           : add_up<float>(reduce_parts(call, reduction, x, Type::f32));
+    const double sum = sum_in_parts(call, x);
     return check(vecact_cast(VECACT_F64, c_type_of(y.type), 1, &sum, result, call.context()));
   }
   x = is_large && !x.is_dense() ? reduce_parts(call, reduction, x, x.type) : call.dense(x);

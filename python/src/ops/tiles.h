@@ -92,8 +92,15 @@ void for_each_tile(Call& call, Views& views, int whole_axes, const Kernel& kerne
   std::optional<int> across;
   for (const View& view : views) across = across ? across : view.closer_axis(split.cols);
   const Tiling tiling(views[0].shape, kTileElements, whole_axes, across);
+  const auto as_rows = [&](const View& part, bool is_output) {
+    const std::optional<View> rows = as_planes(part, split);
+    // A reduction's results must be dense.
+    return rows && is_output && rows->shape[2] == 1 && !part.is_dense() ? std::nullopt : rows;
+  };
   std::int64_t bytes = 0;
-  for (const View& view : views) bytes += room_for(tiling.tile(view, 0));
+  for (const View& view : views) {
+    if (across || !as_rows(view, &view == &views.back())) bytes += room_for(tiling.tile(view, 0));
+  }
 
   tiling.for_each(call, bytes, [&](std::int64_t index, std::byte* room) {
     const View x = tiling.tile(views[0], index);
@@ -102,9 +109,7 @@ void for_each_tile(Call& call, Views& views, int whole_axes, const Kernel& kerne
     block.point_at(views, [&](const View& view) {
       const View tile = tiling.tile(view, index);
       const bool is_output = &view == &views.back();
-      // A reduction's results must be dense.
-      const std::optional<View> rows = as_planes(tile, split);
-      if (rows && !(is_output && rows->shape[2] == 1 && !tile.is_dense()))
+      if (const std::optional<View> rows = as_rows(tile, is_output))
         return Rows{rows->data, rows->strides[1]};
       const View staged = dense_view(room, tile.type, tile.shape);
       room += room_for(tile);

@@ -36,10 +36,9 @@ void spin_briefly_until(const Condition& condition) {
 /// Its helpers start on demand and last as long as the process.
 class Pool {
  public:
-  /// A caller that finds the pool busy does its own work.
+  /// A caller that finds the pool busy, as its own tasks do, does its own work.
   void run(Job& job, std::int64_t helpers) {
-    const std::unique_lock turn(turn_, std::try_to_lock);
-    if (!turn) return job.take_tasks();
+    if (is_busy_.exchange(true)) return job.take_tasks();
     grow_to(helpers);
     std::fegetenv(&job.mode);
     std::unique_lock lock(mutex_);
@@ -54,6 +53,7 @@ class Pool {
     lock.lock();
     vacancies_ = 0;
     is_idle_.wait(lock, is_done);
+    is_busy_ = false;
   }
 
  private:
@@ -82,7 +82,7 @@ class Pool {
     }
   }
 
-  std::mutex turn_;  // Held for a whole job.
+  std::atomic<bool> is_busy_ = false;  // For a whole job.
   std::int64_t helpers_ = 0;
   std::mutex mutex_;  // Held to change the rest.
   std::condition_variable has_vacancy_;

@@ -347,11 +347,11 @@ struct TanhHalvesTable<float, Tier::precise> {
   static constexpr float kLimit = 0x1.17fp3f;
   template <class V>
   static VECACT_INLINE V p(V x) {
-    return horner(x, 0x1.dp-1f, 0x1.ba4fap-6f, 0x1.b3927ep-14f);
+    return horner(x, 0x1.dp0f, 0x1.ba4fap-5f, 0x1.b3927ep-13f);
   }
   template <class V>
   static VECACT_INLINE V q(V x) {
-    return horner(x, 0x1.dp0f, 0x1.a3e936p-3f, 0x1.1f05e8p-9f, 0x1.2cbc2ap-19f);
+    return horner(x, 0x1.dp1f, 0x1.a3e936p-2f, 0x1.1f05e8p-8f, 0x1.2cbc2ap-18f);
   }
 };
 
