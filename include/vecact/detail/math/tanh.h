@@ -35,7 +35,7 @@ VECACT_INLINE V tanh_by_squaring(V x) {
 
 /// With tanh(a / 2) = p / q, tanh(a) = 2pq / (p^2 + q^2). That is flat where it nears 1, so it
 /// forgives the roundings of p and q, which take one rational function of this cost past 4 ULP.
-/// Worst error: 3.00 ULP at 0.03082787.
+/// Worst error: 3.00 ULP at 0.0308278743.
 template <class V>
 VECACT_INLINE V tanh_by_halves(V x) {
   using Table = TanhHalvesTable<float, Tier::precise>;
