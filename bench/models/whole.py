@@ -104,7 +104,8 @@ def measure(name: str, run: Run) -> None:
             start = time.perf_counter()
             first()
             waits[key] = time.perf_counter() - start
-            errors[key] = float((first()[:1] - truth).norm() / truth.norm())
+            item = first().reshape(options.batch, -1)[0]  # A model may squeeze a batch of one.
+            errors[key] = float((item - truth.flatten()).norm() / truth.norm())
         timers = {
             f"{key} {index}": host_timer(each)
             for key, copies in steps.items()
