@@ -193,7 +193,7 @@ TABLES: dict[str, tuple[Callable[[list[Case]], Rows], str]] = {
     "frameworks": (frameworks, "avx.* frameworks:.* 4x4096"),
     "copies": (copies, "cuda kernels:(elementwise|misaligned|antialiased|reductions)"),
     "gemms": (gemms, "cuda kernels:gemm"),
-    "cpu fused": (fused, "avx.* frameworks:fused"),
+    "cpu fused": (fused, "avx.* frameworks:fused "),
     "gpu fused": (fused, "cuda frameworks:(fused|training)"),
     "cpu models": (models, "avx.* models:.* batch 1 "),
     "cpu serving": (models, "avx.* models:.* batch 4 "),
