@@ -44,7 +44,7 @@ PackedRows::PackedRows(const Args& args, const Operands& operands)
   std::int64_t row_bytes = 0;
   for (const Operand& operand : operands_) row_bytes += moved_bytes(operand);
   // If there is room, pieces are whole registers; and every array starts at a multiple of 8 bytes.
-  const std::int64_t most = kRoomBytes / row_bytes;
+  const std::int64_t most = kRoomBytes / std::max<std::int64_t>(row_bytes, 1);
   rows_in_piece_ = most >= 16 ? most / 16 * 16 : most / 4 * 4;
   char* next = room_.data();
   for (std::size_t i = 0; i < operands_.size(); ++i) {

@@ -51,10 +51,11 @@ class Tiling {
                                  std::max<std::int64_t>(executor.threads, 1));
     // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would be cleared.
     const std::unique_ptr<std::byte[]> room(new std::byte[static_cast<std::size_t>(tasks * bytes)]);
+    std::byte* const rooms = room.get();
     std::atomic<vecact_status> failure = VECACT_OK;
     auto task = [&](std::int64_t i) {
       for (std::int64_t index = count_ * i / tasks; index < count_ * (i + 1) / tasks; ++index) {
-        const vecact_status status = body(index, room.get() + i * bytes);
+        const vecact_status status = body(index, rooms + i * bytes);
         if (status != VECACT_OK) return failure.store(status);
       }
     };

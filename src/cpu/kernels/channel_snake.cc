@@ -140,7 +140,8 @@ struct PerRow {
   template <class T, Tier kTier>
   static vecact_status run(const ChannelArgs& args) {
     using Rows = Part<T, kTier, RowValue<Parameter<T>>>;
-    const auto [rows, time] = args.shape;
+    const std::int64_t rows = args.shape.rows;
+    const std::int64_t time = args.shape.cols;
     typename Rows::Table table(args);
     // Rows that would leave registers empty are one row for each item, with stretched parameters.
     const bool fills_bands =
