@@ -8,11 +8,11 @@ MAKEFLAGS += --no-print-directory
 
 VENV := $(BUILD)/venv
 PIP := $(VENV)/bin/pip install --quiet --disable-pip-version-check --no-compile
-SOURCES = $(shell find include src integrations python test bench examples -regex '.*\.\(h\|c\|cc\|cu\|cuh\)')
+SOURCES = $(shell find include src integrations python test bench examples tools -regex '.*\.\(h\|c\|cc\|cu\|cuh\)')
 # The x86 backend that would not run here.
 UNUSED_BACKEND = $(if $(shell grep -m1 -ow avx512bw /proc/cpuinfo),avx2,avx512)
 
-.PHONY: help run test test-cpp python bench sweep lint format generate coefficients build
+.PHONY: help run test test-cpp python bench sweep lint format generate coefficients rounding build
 
 # compile(directory, CMake's flags, the build's flags)
 define compile
@@ -69,11 +69,19 @@ format: $(VENV)/lint  ## Rewrite the sources in the project's format
 generate:  ## Write the C prototypes and the manual's tables of ops from the op list
 	python3 tools/write_ops.py
 
-coefficients: $(VENV)/coefficients  ## Fit the polynomials again
+# write_tables(script and arguments, header)
+define write_tables
 	@tools/install_packages.sh lint
-	$(VENV)/bin/python tools/coefficients/generate.py > $(BUILD)/coefficients.h
-	clang-format-14 --style=file:.clang-format -i $(BUILD)/coefficients.h
-	mv $(BUILD)/coefficients.h include/vecact/detail/math/coefficients.h
+	$(VENV)/bin/python tools/coefficients/$(1) > $(BUILD)/$(2)
+	clang-format-14 --style=file:.clang-format -i $(BUILD)/$(2)
+	mv $(BUILD)/$(2) include/vecact/detail/math/$(2)
+endef
+
+coefficients: $(VENV)/coefficients  ## Fit the polynomials again
+	$(call write_tables,generate.py,coefficients.h)
+
+rounding: $(VENV)/coefficients  ## Search again for the 16-bit formulas' constants. The first run needs a GPU
+	$(call write_tables,round_16_bits.py $(BUILD)/gpu.npz,rounding_tables.h)
 
 # ---- The steps of those ----
 
@@ -117,13 +125,13 @@ with-cutlass: $(VENV)/cutlass
 with-compute-sanitizer: build
 	test/support/sanitize_cuda.sh $(BUILD)/vecact_test $(JOBS)
 
+cupy := $(if $(wildcard /dev/nvidia0),cupy-cuda13x)
 python_packages := accelerate build jax matplotlib ml_dtypes nanobind==3.1.0 numpy onnx onnxruntime \
-  onnxscript pytest pytest-xdist scikit-build-core torch==2.16.0 transformers==5.27.1 \
-  $(if $(wildcard /dev/nvidia0),cupy-cuda13x)
+  onnxscript pytest pytest-xdist scikit-build-core torch==2.16.0 transformers==5.27.1 $(cupy)
 bench_packages := attrs diffusers librosa scipy snac==1.2.1 torch==2.16.0
 lint_packages := ruff==0.17.8 mypy==2.5.0 numpy
 plots_packages := matplotlib
-coefficients_packages := mpmath gmpy2
+coefficients_packages := mpmath gmpy2 numpy $(cupy)
 cutlass_packages := --no-deps nvidia-cutlass==4.2.0.0
 
 # A marker file for each set of Python packages.

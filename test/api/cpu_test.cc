@@ -130,6 +130,20 @@ TEST_P(Cpu, TouchesNothingOutsideItsArrays) {
   });
 }
 
+// Intel takes a hundred times as long over a subnormal square.
+TEST_P(Cpu, TinyInputsDoNotUnderflow) {
+  const Buffer x(backend(), kFloat, encode_all(kFloat, normal_samples(300, 1e-20, 5)));
+  const Buffer y(backend(), kFloat, 300);
+  const vecact_context pinned = context(kVariants[0]);
+  for (const std::string name : {"tanh", "softcap", "gelu", "gelu_tanh", "silu", "elu", "snake"}) {
+    if (name == "snake" && backend() != VECACT_BACKEND_AVX512) continue;
+    const Op& op = op_named(name);
+    std::feclearexcept(FE_ALL_EXCEPT);
+    ASSERT_OK(op.flat(VECACT_F32, 300, x.at(), y.at(), &pinned));
+    EXPECT_EQ(std::fetestexcept(FE_UNDERFLOW), 0) << name;
+  }
+}
+
 // A program may trap these, and the lanes that pad a tail must not set them off.
 TEST_P(Cpu, OrdinaryInputsRaiseNoSeriousException) {
   for_each_variant([](const Variant& variant) {

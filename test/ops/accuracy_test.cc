@@ -113,6 +113,18 @@ TEST_P(Accuracy, Every16BitInput) {
   });
 }
 
+// A sum can be any f32, while a formula's constants are chosen on the 16-bit inputs alone.
+TEST_P(Accuracy, Every16BitInputWithABias) {
+  for_each_kernel([&](const Op& op, const Variant& variant) {
+    const Type& type = variant.type;
+    if (type.size != 2 || !op.is_biased) return;
+    const Bits x = every_16_bit_number();
+    std::vector<double> bias = normal_samples(x.size(), std::ldexp(1, -type.fraction_bits), 1);
+    for (std::size_t i = 0; i < x.size(); ++i) bias[i] *= type.decode(x[i]);
+    check(op, variant, {x, encode_all(type, bias)});
+  });
+}
+
 // A large `up` brings the far tail into view, and any `up` moves the rounding boundaries.
 TEST_P(Accuracy, Every16BitGate) {
   for_each_kernel([&](const Op& op, const Variant& variant) {

@@ -3,6 +3,9 @@
 
 #include <mpfr.h>
 
+#include <cstdint>
+#include <cstring>
+
 namespace vecact::test {
 
 class BigFloat {
@@ -16,6 +19,14 @@ class BigFloat {
   ~BigFloat() { mpfr_clear(value_); }
 
   explicit operator long double() const { return mpfr_get_ld(value_, MPFR_RNDN); }
+
+  /// A double that rounds to any narrower type as this does: its last bit is set if any was lost.
+  [[nodiscard]] double rounded_to_odd() const {
+    const double down = mpfr_get_d(value_, MPFR_RNDD);
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &down, sizeof(bits));
+    return bits % 2 == 1 ? down : mpfr_get_d(value_, MPFR_RNDU);
+  }
 
   friend BigFloat operator+(const BigFloat& a, const BigFloat& b) { return apply(mpfr_add, a, b); }
   friend bool operator<(const BigFloat& a, const BigFloat& b) {
@@ -40,7 +51,8 @@ class BigFloat {
   friend BigFloat sqrt(const BigFloat& x) { return apply(mpfr_sqrt, x); }
 
  private:
-  static constexpr mpfr_prec_t kBits = 128;  // A product of two doubles is exact.
+  // A product of two doubles is exact, and silu(2^-133) shows which way it is off a tie.
+  static constexpr mpfr_prec_t kBits = 160;
 
   template <class Function, class... Operands>
   static BigFloat apply(Function function, const Operands&... operands) {

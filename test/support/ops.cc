@@ -37,6 +37,11 @@ Op described(const std::string& name) {
     return static_cast<long double>(
         evaluate<Reference, BigFloat>(x, scalars, Inputs(), Parameters()));
   };
+  if constexpr (kInputs == 1 && kScalars == 0) {
+    op.in_mpfr_to_odd = [](double x) {
+      return Reference::template value<BigFloat>(x).rounded_to_odd();
+    };
+  }
   return op;
 }
 

@@ -87,6 +87,8 @@ struct Op {
 
   double (*in_double)(const Point&, const Scalars&) = nullptr;
   long double (*in_mpfr)(const Point&, const Scalars&) = nullptr;
+  /// Only for an op of one input and no scalars.
+  double (*in_mpfr_to_odd)(double x) = nullptr;
   long double (*factor)(long double up, const Scalars&) = nullptr;
 };
 

@@ -169,7 +169,7 @@ struct HardSigmoidAffine : Approximate {
 };
 
 struct HardSwish : Vanishing {
-  VECACT_VALUE(const Real& x) { return x * HardSigmoid::value(x); }
+  VECACT_VALUE(const Real& x) { return x * between<Real>(x + 3, 0, 6) / 6; }
 };
 
 struct Identity : Exact {

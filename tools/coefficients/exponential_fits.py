@@ -1,4 +1,4 @@
-"""Tables for the formulas that are built on an exponential: the precise and 16-bit tiers."""
+"""Tables for the formulas that are built on an exponential: the precise and coarse tiers."""
 
 from collections.abc import Sequence
 
@@ -251,32 +251,3 @@ def gelu_tanh_table(lane: Format, degree: int, headroom: int, search: int) -> st
     ]
     argument_error = abs(shift_error) * limit * CUBIC / 3
     return table("GeluTanhTable", lane, "precise", fit.worst_error + argument_error, members)
-
-
-def gelu_16_bit_table(tier: str, limit: Real, degree: int, headroom: int) -> str:
-    """log2(Phi(-a)) + headroom as one polynomial; at `limit` the result rounds to zero."""
-    # A subnormal f16 result has fewer bits to get right.
-    floor = mp.ldexp(1, -14) if tier == "f16" else 0
-    fit = fit_polynomial(
-        lambda a: mp.log(mp.ncdf(-a), 2) + headroom,
-        lambda a: mp.ln2 * (1 if a < 1 else a * mp.ncdf(-a) / max(a * mp.ncdf(-a), floor)),
-        degree,
-        nodes(0, limit),
-        F32.bits,
-    )
-    members = [
-        f"static constexpr int kHeadroom = {headroom};",
-        F32.constant("kLimit", limit),
-        F32.polynomial("exponent", fit.coefficients),
-    ]
-    return table("GeluTable", F32, tier, fit.worst_error, members)
-
-
-def gelu_tanh_16_bit_table(tier: str, headroom: int) -> str:
-    members = [
-        f"static constexpr int kHeadroom = {headroom};",
-        F32.constant("kLimit", cubic_limit(F32.bias + headroom)),
-        F32.constant("kLinear", -CUBIC * SHIFT / mp.ln2),
-        F32.constant("kCubic", -CUBIC / mp.ln2),
-    ]
-    return table("GeluTanhTable", F32, tier, mp.ldexp(1, -F32.bits), members)

@@ -32,7 +32,7 @@ def swish_tables(name: str, rate: Real) -> list[str]:
 
 def families() -> dict[str, list[str]]:
     return {
-        "Exp2Table": [exponential.exp2_table("f16")],
+        "Exp2Table": [exponential.exp2_table("coarse")],
         "ExpTable": [exponential.exp_table(F32, degree=5), exponential.exp_table(F64, degree=11)],
         "SigmoidTable": [
             exponential.sigmoid_table(F32),
@@ -53,38 +53,30 @@ def families() -> dict[str, list[str]]:
         "TanhHalvesTable": [half_angle.tanh_halves_table()],
         "TanhPiecesTable": [
             piecewise.tanh_pieces_table("precise", end=8.7, degree=4),
-            piecewise.tanh_pieces_table("f16", end=6.7, degree=3),
+            piecewise.tanh_pieces_table("coarse", end=6.7, degree=3),
         ],
         "LogTable": [
             series.log_table(F32, "precise", degree=9),
             series.log_table(F64, "precise", degree=21),
-            series.log_table(F32, "f16", degree=7),
+            series.log_table(F32, "coarse", degree=7),
         ],
         "SoftplusTable": [
             series.softplus_table(F32, "precise", degree=9),
             series.softplus_table(F64, "precise", degree=21),
-            series.softplus_table(F32, "f16", degree=7),
+            series.softplus_table(F32, "coarse", degree=7),
         ],
         "MishTable": [exponential.mish_table(F32), exponential.mish_table(F64)],
         "GeluTable": [
             exponential.gelu_table(F32, exp_degree=5, ratio_degree=4),
             exponential.gelu_table(F64, exp_degree=11, ratio_degree=10),
             squaring.fast_gelu_table(),
-            exponential.gelu_16_bit_table("f16", limit=6, degree=8, headroom=0),
-            exponential.gelu_16_bit_table("bf16", limit=13.2, degree=9, headroom=4),
         ],
-        "GeluPiecesTable": [
-            piecewise.gelu_pieces_table(limit=8),
-            piecewise.gelu_f16_pieces_table(),
-            piecewise.gelu_bf16_pieces_table(),
-        ],
+        "GeluPiecesTable": [piecewise.gelu_pieces_table(limit=8)],
         "GeluTailTable": [exponential.gelu_tail_table(start=8)],
         "GeluTanhTable": [
             exponential.gelu_tanh_table(F32, degree=5, headroom=4, search=16),
             exponential.gelu_tanh_table(F64, degree=11, headroom=5, search=20000),
             squaring.fast_gelu_tanh_table(),
-            exponential.gelu_tanh_16_bit_table("f16", headroom=0),
-            exponential.gelu_tanh_16_bit_table("bf16", headroom=4),
         ],
         "SnakeTable": [
             squaring.snake_table(F32, "precise", degree=3),

@@ -47,7 +47,7 @@ def tanh_halves_table() -> str:
     terms = ((1260, 8), (21, 32), (4725, 4), (210, 16), (1, 64))
     start = [SCALE * above / 10395 / below for above, below in terms]
     fit = minimax(model, start, nodes(0, REACH), F32.bits)
-    limits = (REACH - mp.ldexp(i, -10) for i in range(256))
+    limits = (REACH - mp.ldexp(i, -8) for i in range(64))  # Their squares are exact.
     p, q = polynomials(fit.coefficients)
     members = [
         F32.constant("kLimit", next(a for a in limits if gives_one(fit.coefficients, a))),

@@ -1,12 +1,15 @@
 """Tables for hardware that can look 32 entries up in one instruction."""
 
 import itertools
+import math
 
 from header import F32, table
 from minimax import Fit, Real, fit_polynomial, horner, nodes, round_to
 from mpmath import mp
 
 PIECES = 32
+
+Pieces = tuple[dict[str, Real], list[Fit]]  # With the constants that select one.
 
 
 def terms_of(fits: list[Fit]) -> str:
@@ -23,7 +26,7 @@ def widening_edges(end: Real) -> tuple[Real, list[Real]]:
     return density, [(2 ** (j // 8 + 1) * (1 + j % 8 / 8) - 2) / density for j in range(PIECES + 1)]
 
 
-def tanh_pieces_table(tier: str, end: float, degree: int) -> str:
+def tanh_pieces(end: float, degree: int, keeps_tiny: bool = False) -> Pieces:
     """A polynomial in a itself for each piece. The first has no constant term; the last is 1."""
     density, edges = widening_edges(end)
 
@@ -31,7 +34,7 @@ def tanh_pieces_table(tier: str, end: float, degree: int) -> str:
         return 1 / mp.tanh(a)
 
     def fit_first() -> Fit:
-        fixed: list[Real] = [0, 1] if tier == "precise" else [0]  # A tiny a comes back as it is.
+        fixed: list[Real] = [0, 1] if keeps_tiny else [0]
         fit = fit_polynomial(
             lambda a: (mp.tanh(a) - horner(fixed, a)) / a ** len(fixed),
             lambda a: weight(a) * a ** len(fixed),
@@ -45,11 +48,12 @@ def tanh_pieces_table(tier: str, end: float, degree: int) -> str:
     for low, high in itertools.pairwise(edges[1:-1]):
         fits.append(fit_polynomial(mp.tanh, weight, degree, nodes(low, high, 24), F32.bits))
     fits.append(Fit([1] + [0] * degree, 1 - mp.tanh(end)))
-    members = [
-        F32.constant("kLimit", 29 / density),
-        F32.constant("kDensity", density),
-        terms_of(fits),
-    ]
+    return {"kLimit": 29 / density, "kDensity": density}, fits
+
+
+def tanh_pieces_table(tier: str, end: float, degree: int) -> str:
+    constants, fits = tanh_pieces(end, degree, keeps_tiny=tier == "precise")
+    members = [*itertools.starmap(F32.constant, constants.items()), terms_of(fits)]
     return table("TanhPiecesTable", F32, tier, max(fit.worst_error for fit in fits), members)
 
 
@@ -112,7 +116,7 @@ def gelu_pieces_table(limit: float) -> str:
     return table("GeluPiecesTable", F32, "precise", max(fit.worst_error for fit in fits), members)
 
 
-def gelu_f16_pieces_table() -> str:
+def gelu_equal_pieces() -> Pieces:
     """Phi(-a) as a quartic in d = a * density - piece. In the last piece the result rounds to 0."""
     density = round_to(F32.bits, (PIECES - 1.5) / 5.76)
 
@@ -127,32 +131,23 @@ def gelu_f16_pieces_table() -> str:
         return fit_polynomial(tail, weight, 4, nodes(-0.5 if piece else 0, 0.5, 24), F32.bits)
 
     fits = [*map(fit_around, range(PIECES - 1)), Fit([0] * 5, 0)]
-    members = [
-        F32.constant("kLimit", (PIECES - 1) / density),
-        F32.constant("kDensity", density),
-        terms_of(fits),
-    ]
-    return table("GeluPiecesTable", F32, "f16", max(fit.worst_error for fit in fits), members)
+    return {"kLimit": (PIECES - 1) / density, "kDensity": density}, fits
 
 
-def gelu_bf16_pieces_table() -> str:
+def gelu_log_pieces() -> Pieces:
     """log2(Phi(x)) as a cubic in x, from where the result is subnormal to where it is x."""
-    density, piece_of_zero = round_to(F32.bits, 1.708), 23
+    piece_of_zero = 23
+    density = round_to(F32.bits, piece_of_zero / mp.mpf(13.167))
 
     def edge(piece: float) -> Real:
         return (piece - piece_of_zero) / density
 
-    def fit_around(piece: int) -> Fit:
-        xs = nodes(edge(piece - 0.5), edge(piece + 0.5), 24)
+    def fit_below(piece: int) -> Fit:
+        xs = nodes(edge(piece - 1), edge(piece), 24)
         return fit_polynomial(lambda x: mp.log(mp.ncdf(x), 2), lambda _: mp.ln2, 3, xs, F32.bits)
 
-    last = Fit([0] * 4, mp.ncdf(-edge(PIECES - 1.5)))
-    fits = [Fit([-mp.inf, 0, 0, 0], 0), *map(fit_around, range(1, PIECES - 1)), last]
-    members = [
-        f"static constexpr int kPieceOfZero = {piece_of_zero};",
-        F32.constant("kLowest", edge(0)),
-        F32.constant("kHighest", edge(PIECES - 1)),
-        F32.constant("kDensity", density),
-        terms_of(fits),
-    ]
-    return table("GeluPiecesTable", F32, "bf16", max(fit.worst_error for fit in fits), members)
+    fits = [Fit([-math.inf, 0, 0, 0], 0), *map(fit_below, range(1, PIECES - 1)), Fit([0] * 4, 0)]
+    fits[piece_of_zero].coefficients[0] = -1 - 2**-22
+    fits[piece_of_zero + 1].coefficients[0] = -1 + 2**-22
+    ends = {"kLowest": edge(-0.5), "kHighest": edge(PIECES - 1.5)}
+    return {"kPieceOfZero": piece_of_zero, **ends, "kDensity": density}, fits

@@ -22,6 +22,7 @@ def tanh_table(lane: Format, near_degree: int, wide_degree: int) -> str:
     wide = fit_tanh(mp.one, wide_degree, lane.bits)
     members = [
         lane.constant("kLimit", (lane.bits + 3) * mp.ln2 / 2),
+        lane.constant("kStep", -mp.ln2 / 2),
         lane.polynomial("near_zero", near.coefficients),
         lane.polynomial("up_to_one", wide.coefficients),
     ]
@@ -41,7 +42,7 @@ def fit_log1p(low: Real, high: Real, degree: int, bits: int) -> Fit:
 
 def log_table(lane: Format, tier: str, degree: int) -> str:
     fit = fit_log1p(-0.25, 0.5, degree, lane.bits)
-    members = [lane.polynomial("past_linear", fit.coefficients)]
+    members = [lane.constant("kLn2", mp.ln2), lane.polynomial("past_linear", fit.coefficients)]
     return table("LogTable", lane, tier, fit.worst_error, members)
 
 

@@ -1,13 +1,14 @@
 // Snake with its constants folded into the parameters, which a channel does once for many elements.
 //
-// frequency = a / pi and gain = 4 g save four of fifteen operations. Folding is safe unless it
-// underflows or overflows; such a channel takes detail::Snake. The choice depends on a and g alone,
-// so every layout gives the same bits.
+// frequency = a / pi and gain = 4 g save four of fifteen operations. A channel with an extreme
+// parameter takes detail::Snake. The choice depends on a and g alone, so every layout gives the
+// same bits.
 #pragma once
 
 #include "cpu/simd/lanes.h"
 
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 
 HWY_BEFORE_NAMESPACE();
@@ -22,8 +23,10 @@ struct Folded {
   /// Which lanes of one part were folded without loss.
   [[nodiscard]] HWY_INLINE auto is_sound(std::size_t k) const {
     const auto smallest = hn::Set(typename V::Tag(), std::numeric_limits<typename V::Lane>::min());
-    return hn::And(hn::Ge(hn::Abs(frequency.part[k]), smallest),
-                   hn::And(hn::IsFinite(frequency.part[k]), hn::IsFinite(gain.part[k])));
+    const auto largest = hn::Set(typename V::Tag(), 0x1p36);  // A tiny x can then stay as it is.
+    const auto size = hn::Abs(frequency.part[k]);
+    return hn::And(hn::Ge(size, smallest),
+                   hn::And(hn::Le(size, largest), hn::Le(hn::Abs(gain.part[k]), largest)));
   }
 
   [[nodiscard]] HWY_INLINE bool is_all_sound() const {
@@ -39,14 +42,26 @@ struct Folded {
 #if HWY_TARGET == HWY_AVX3
 // vreduce subtracts the nearest integer in one operation, and takes an infinity to 0. A sound
 // frequency is neither 0 nor NaN, so the product is NaN only if x is.
-inline constexpr int kReduceToNearest = _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC;
-HWY_INLINE hn::Vec512<float> reduce(hn::Vec512<float> turns) {
-  return {_mm512_reduce_ps(turns.raw, kReduceToNearest)};
-}
-HWY_INLINE hn::Vec512<double> reduce(hn::Vec512<double> turns) {
-  return {_mm512_reduce_pd(turns.raw, kReduceToNearest)};
-}
-VECACT_EACH_PART(off_integer, reduce)
+//
+// An x whose square is subnormal stays out of both multiplications, where it would take 60 ns.
+#define VECACT_SNAKE_OPERATIONS(Lane, suffix, bits)                                                \
+  HWY_INLINE auto is_audible(hn::Vec512<Lane> x) {                                                 \
+    const __m512i top_of_exponent = _mm512_set1_epi##bits(std::int##bits##_t{3} << ((bits)-3));    \
+    return _mm512_test_epi##bits##_mask(_mm512_cast##suffix##_si512(x.raw), top_of_exponent);      \
+  }                                                                                                \
+  HWY_INLINE hn::Vec512<Lane> reduce(hn::Vec512<Lane> x, hn::Vec512<Lane> frequency) {             \
+    return {_mm512_reduce_##suffix(_mm512_maskz_mul_##suffix(is_audible(x), x.raw, frequency.raw), \
+                                   _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)};                \
+  }                                                                                                \
+  HWY_INLINE hn::Vec512<Lane> add_product(hn::Vec512<Lane> x, hn::Vec512<Lane> a,                  \
+                                          hn::Vec512<Lane> b) {                                    \
+    return {_mm512_mask3_fmadd_##suffix(a.raw, b.raw, x.raw, is_audible(x))};                      \
+  }
+VECACT_SNAKE_OPERATIONS(float, ps, 32)
+VECACT_SNAKE_OPERATIONS(double, pd, 64)
+#undef VECACT_SNAKE_OPERATIONS
+VECACT_EACH_PART(phase_if_audible, reduce)
+VECACT_EACH_PART(add_product_if_audible, add_product)
 #else
 // Without its sign and the top bit of its exponent, any number or NaN is in [0, 2). The precise
 // tier's sin^2 stays in [0, 1] that far, and unlike a min this needs no port that multiplies.
@@ -76,15 +91,17 @@ struct FoldedSnake {
 
   /// Where the gain changes with every register, loading its zero saves an operation.
   template <class V>
-  HWY_INLINE V operator()(const V& x, const V& frequency, const V& gain, const V& zero) const {
+  HWY_INLINE V operator()(const V& x, const V& frequency, const V& gain,
+                          [[maybe_unused]] const V& zero) const {
 #if HWY_TARGET == HWY_AVX3
-    const V phase = off_integer(x * frequency);
-    const V u = phase * phase;
+    const V phase = phase_if_audible(x, frequency);
+    const V u = mul_add(phase, phase, V(detail::Format<typename V::Lane>::kSmallestNormal));
+    return add_product_if_audible(x, gain, detail::quarter_sine_squared<kTier>(u, V(0)));
 #else
     const V u = kTier == Tier::precise ? below_two(detail::unguarded_squared_phase(x, frequency))
                                        : detail::squared_phase(x, frequency);
-#endif
     return mul_add(gain, detail::quarter_sine_squared<kTier>(u, zero), x);
+#endif
   }
 };
 

@@ -160,6 +160,7 @@ HWY_INLINE R select_nan(R a, R x, R y) {
 
 #if HWY_TARGET == HWY_AVX3
 inline constexpr int kDownward = _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC;
+inline constexpr int kUpward = _MM_FROUND_TO_POS_INF | _MM_FROUND_NO_EXC;
 
 // g++ 12 warns about the undefined vector in its own unmasked intrinsics.
 template <class Lane>
@@ -181,23 +182,27 @@ inline constexpr auto kEveryLane = static_cast<decltype(hn::Mask512<Lane>::raw)>
 #endif
 
 // The mask of scale_or_zero spares a subnormal result, which takes a hundred cycles.
-#define VECACT_SCALE_OPERATIONS(Lane, suffix)                                         \
-  HWY_INLINE hn::Vec512<Lane> above_floor(hn::Vec512<Lane> x) {                       \
-    return {_mm512_reduce_##suffix(x.raw, kDownward)};                                \
-  }                                                                                   \
-  HWY_INLINE hn::Vec512<Lane> scale(hn::Vec512<Lane> x, hn::Vec512<Lane> n) {         \
-    return {_mm512_maskz_scalef_##suffix(kEveryLane<Lane>, x.raw, n.raw)};            \
-  }                                                                                   \
-  HWY_INLINE hn::Vec512<Lane> scale_or_zero(hn::Vec512<Lane> x, hn::Vec512<Lane> n) { \
-    const auto least = _mm512_set1_##suffix(0.5F - detail::Format<Lane>::kBias);      \
-    const auto is_kept = _mm512_cmp_##suffix##_mask(n.raw, least, _CMP_NLE_UQ);       \
-    return {_mm512_maskz_scalef_##suffix(is_kept, x.raw, n.raw)};                     \
-  }                                                                                   \
-  HWY_INLINE hn::Vec512<Lane> fraction_near(hn::Vec512<Lane> x) {                     \
-    return {VECACT_GET_MANTISSA(suffix, x.raw)};                                      \
-  }                                                                                   \
-  HWY_INLINE hn::Vec512<Lane> floor_log2(hn::Vec512<Lane> x) {                        \
-    return {_mm512_maskz_getexp_##suffix(kEveryLane<Lane>, x.raw)};                   \
+#define VECACT_SCALE_OPERATIONS(Lane, suffix)                                             \
+  HWY_INLINE hn::Vec512<Lane> above_floor(hn::Vec512<Lane> x) {                           \
+    return {_mm512_reduce_##suffix(x.raw, kDownward)};                                    \
+  }                                                                                       \
+  HWY_INLINE hn::Vec512<Lane> scale_up(hn::Vec512<Lane> x, hn::Vec512<Lane> n) {          \
+    return {_mm512_maskz_scalef_round_##suffix(kEveryLane<Lane>, x.raw, n.raw, kUpward)}; \
+  }                                                                                       \
+  HWY_INLINE hn::Vec512<Lane> scale_or_zero(hn::Vec512<Lane> x, hn::Vec512<Lane> n) {     \
+    const auto least = _mm512_set1_##suffix(0.875F - detail::Format<Lane>::kBias);        \
+    const auto is_kept = _mm512_cmp_##suffix##_mask(n.raw, least, _CMP_NLE_UQ);           \
+    return {_mm512_maskz_scalef_##suffix(is_kept, x.raw, n.raw)};                         \
+  }                                                                                       \
+  HWY_INLINE hn::Vec512<Lane> mul_add_up(hn::Vec512<Lane> a, hn::Vec512<Lane> b,          \
+                                         hn::Vec512<Lane> c) {                            \
+    return {_mm512_fmadd_round_##suffix(a.raw, b.raw, c.raw, kUpward)};                   \
+  }                                                                                       \
+  HWY_INLINE hn::Vec512<Lane> fraction_near(hn::Vec512<Lane> x) {                         \
+    return {VECACT_GET_MANTISSA(suffix, x.raw)};                                          \
+  }                                                                                       \
+  HWY_INLINE hn::Vec512<Lane> floor_log2(hn::Vec512<Lane> x) {                            \
+    return {_mm512_maskz_getexp_##suffix(kEveryLane<Lane>, x.raw)};                       \
   }
 VECACT_SCALE_OPERATIONS(float, ps)
 VECACT_SCALE_OPERATIONS(double, pd)
@@ -309,8 +314,9 @@ HWY_INLINE Lanes<float, kParts> exact_mul_add(Lanes<float, kParts> a, Lanes<floa
 
 #if HWY_TARGET == HWY_AVX3
 VECACT_EACH_PART(above_floor, single::above_floor)
-VECACT_EACH_PART(scale, single::scale)
+VECACT_EACH_PART(scale_up, single::scale_up)
 VECACT_EACH_PART(scale_or_zero, single::scale_or_zero)
+VECACT_EACH_PART(mul_add_up, single::mul_add_up)
 
 template <std::size_t kParts>
 HWY_INLINE Lanes<float, kParts> eighth_of_binade(Lanes<float, kParts> x) {

@@ -4,6 +4,8 @@
 
 #include <vecact/detail/math/lanes.h>
 
+#include <type_traits>
+
 namespace vecact::detail {
 namespace untiered {
 
@@ -150,6 +152,18 @@ struct Lerp {
 
 }  // namespace untiered
 
+/// Half of an odd subnormal number is a tie, which the true result just passes. With the floor, so
+/// does this one.
+template <Tier kTier>
+struct HardSwishIn16Bits {
+  template <class V>
+  VECACT_INLINE V operator()(V x) const {
+    const V floor(kTier == Tier::f16 ? 0x1p-19F : 0x1p-14F);
+    x = at_least(x, V(-3));
+    return x * at_most(untiered::HardSigmoid::ramp(with_sign_of(at_least(abs(x), floor), x)), V(1));
+  }
+};
+
 // clang-format off
 template <Tier> using Identity = untiered::Identity;
 template <Tier> using Abs = untiered::Abs;
@@ -160,7 +174,7 @@ template <Tier> using Relu2 = untiered::Relu2;
 template <Tier> using LeakyRelu = untiered::LeakyRelu;
 template <Tier> using Clamp = untiered::Clamp;
 template <Tier> using HardSigmoid = untiered::HardSigmoid;
-template <Tier> using HardSwish = untiered::HardSwish;
+template <Tier kTier> using HardSwish = std::conditional_t<kIs16Bit<kTier>, HardSwishIn16Bits<kTier>, untiered::HardSwish>;
 template <Tier> using Affine = untiered::Affine;
 template <Tier> using HardSigmoidAffine = untiered::HardSigmoidAffine;
 template <Tier> using Add = untiered::Add;

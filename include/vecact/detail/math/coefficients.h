@@ -14,7 +14,7 @@ struct Exp2Table;
 
 // Fitted to 2^-18.4.
 template <>
-struct Exp2Table<float, Tier::f16> {
+struct Exp2Table<float, Tier::coarse> {
   template <class V>
   static VECACT_INLINE V q(V x) {
     return horner(x, 0x1.62e12cp-1f, 0x1.ec0374p-3f, 0x1.c9fc76p-5f, 0x1.3a03d2p-7f);
@@ -295,6 +295,7 @@ struct TanhTable;
 template <>
 struct TanhTable<float, Tier::precise> {
   static constexpr float kLimit = 0x1.2b7088p3f;
+  static constexpr float kStep = -0x1.62e43p-2f;
   template <class V>
   static VECACT_INLINE V near_zero(V x) {
     return horner(x, -0x1.554feep-2f, 0x1.0c817ep-3f);
@@ -310,6 +311,7 @@ struct TanhTable<float, Tier::precise> {
 template <>
 struct TanhTable<double, Tier::precise> {
   static constexpr double kLimit = 0x1.3687a9f1af2b1p4;
+  static constexpr double kStep = -0x1.62e42fefa39efp-2;
   template <class V>
   static VECACT_INLINE V near_zero(V x) {
     return horner(x, -0x1.55555555554bdp-2, 0x1.11111110e0d3fp-3, -0x1.ba1ba11751047p-5,
@@ -344,7 +346,7 @@ struct TanhHalvesTable;
 // Fitted to 2^-27.0.
 template <>
 struct TanhHalvesTable<float, Tier::precise> {
-  static constexpr float kLimit = 0x1.17fp3f;
+  static constexpr float kLimit = 0x1.17ep3f;
   template <class V>
   static VECACT_INLINE V p(V x) {
     return horner(x, 0x1.dp0f, 0x1.ba4fap-5f, 0x1.b3927ep-13f);
@@ -404,7 +406,7 @@ struct TanhPiecesTable<float, Tier::precise> {
 
 // Fitted to 2^-18.3.
 template <>
-struct TanhPiecesTable<float, Tier::f16> {
+struct TanhPiecesTable<float, Tier::coarse> {
   static constexpr float kLimit = 0x1.bc1d42p2f;
   static constexpr float kDensity = 0x1.0b7672p2f;
   alignas(64) static constexpr std::array<std::array<float, 32>, 4> kTerms = {
@@ -445,6 +447,7 @@ struct LogTable;
 // Fitted to 2^-25.1.
 template <>
 struct LogTable<float, Tier::precise> {
+  static constexpr float kLn2 = 0x1.62e43p-1f;
   template <class V>
   static VECACT_INLINE V past_linear(V x) {
     return horner(x, -0x1.000014p-1f, 0x1.5555e8p-2f, -0x1.ffdde8p-3f, 0x1.9920fap-3f,
@@ -455,6 +458,7 @@ struct LogTable<float, Tier::precise> {
 // Fitted to 2^-56.8.
 template <>
 struct LogTable<double, Tier::precise> {
+  static constexpr double kLn2 = 0x1.62e42fefa39efp-1;
   template <class V>
   static VECACT_INLINE V past_linear(V x) {
     return horner(
@@ -468,7 +472,8 @@ struct LogTable<double, Tier::precise> {
 
 // Fitted to 2^-19.5.
 template <>
-struct LogTable<float, Tier::f16> {
+struct LogTable<float, Tier::coarse> {
+  static constexpr float kLn2 = 0x1.62e43p-1f;
   template <class V>
   static VECACT_INLINE V past_linear(V x) {
     return horner(x, -0x1.fffd26p-2f, 0x1.552f14p-2f, -0x1.009ba6p-2f, 0x1.a66d92p-3f,
@@ -505,7 +510,7 @@ struct SoftplusTable<double, Tier::precise> {
 
 // Fitted to 2^-19.4.
 template <>
-struct SoftplusTable<float, Tier::f16> {
+struct SoftplusTable<float, Tier::coarse> {
   template <class V>
   static VECACT_INLINE V q(V x) {
     return horner(x, -0x1.ffe7bcp-2f, 0x1.535b84p-2f, -0x1.e38e54p-3f, 0x1.354bdp-3f,
@@ -596,32 +601,6 @@ struct GeluTable<float, Tier::fast> {
   }
 };
 
-// Fitted to 2^-20.1.
-template <>
-struct GeluTable<float, Tier::f16> {
-  static constexpr int kHeadroom = 0;
-  static constexpr float kLimit = 0x1.8p2f;
-  template <class V>
-  static VECACT_INLINE V exponent(V x) {
-    return horner(x, -0x1.ffffd4p-1f, -0x1.26b208p0f, -0x1.d5eba6p-2f, -0x1.b3db0cp-5f,
-                  0x1.024c8cp-7f, -0x1.55b02cp-11f, -0x1.ce099ap-18f, 0x1.ce74e2p-18f,
-                  -0x1.e3cbdcp-22f);
-  }
-};
-
-// Fitted to 2^-15.5.
-template <>
-struct GeluTable<float, Tier::bf16> {
-  static constexpr int kHeadroom = 4;
-  static constexpr float kLimit = 0x1.a66666p3f;
-  template <class V>
-  static VECACT_INLINE V exponent(V x) {
-    return horner(x, 0x1.7fff08p1f, -0x1.26a786p0f, -0x1.d5c56p-2f, -0x1.ba3e2p-5f, 0x1.1c696cp-7f,
-                  -0x1.0c74fp-10f, 0x1.60c1bep-14f, -0x1.2e2b4p-18f, 0x1.2d5b5p-23f,
-                  -0x1.08569cp-29f);
-  }
-};
-
 template <class Lane, Tier kTier>
 struct GeluPiecesTable;
 
@@ -688,115 +667,6 @@ struct GeluPiecesTable<float, Tier::precise> {
         0x1.4c0396p-26f,  0x1.02794p-27f,  0x1.8b845cp-29f,  0x1.2a6ad4p-30f,  0x1.bf9406p-32f,
         0x1.4b9c3p-33f,   0x1.e56082p-35f, 0x1.60b38p-36f,   0x1.fc10c4p-38f,  0x1.6c55dcp-39f,
         0x1.0287e4p-40f,  0x1.6c9434p-42f}}};
-};
-
-// Fitted to 2^-18.3.
-template <>
-struct GeluPiecesTable<float, Tier::f16> {
-  static constexpr float kLimit = 0x1.76aeecp2f;
-  static constexpr float kDensity = 0x1.52e38ep2f;
-  alignas(64) static constexpr std::array<std::array<float, 32>, 5> kTerms = {
-      {{0x1p-1f,         0x1.b34e86p-2f,  0x1.694aeep-2f,  0x1.245c12p-2f,  0x1.cccd9ep-3f,
-        0x1.615104p-3f,  0x1.07568ap-3f,  0x1.7d4b74p-4f,  0x1.0bf2e8p-4f,  0x1.6d553cp-5f,
-        0x1.e2f6c4p-6f,  0x1.3562a8p-6f,  0x1.7fff4ep-7f,  0x1.cd8b9ap-8f,  0x1.0c8766p-8f,
-        0x1.2e6902p-9f,  0x1.498724p-10f, 0x1.5b5c9ep-11f, 0x1.6224dcp-12f, 0x1.5d25b6p-13f,
-        0x1.4ccff4p-14f, 0x1.32aedcp-15f, 0x1.112a0ep-16f, 0x1.d64e9ep-18f, 0x1.874056p-19f,
-        0x1.3a82c2p-20f, 0x1.e88ddep-22f, 0x1.6e99acp-23f, 0x1.09c02p-24f,  0x1.742f16p-26f,
-        0x1.f77c4p-28f,  0x0p0f},
-       {-0x1.3498fep-4f,  -0x1.2f24a8p-4f,  -0x1.1f5a14p-4f,  -0x1.06d6fap-4f,
-        -0x1.cffd84p-5f,  -0x1.8b3102p-5f,  -0x1.44ccfap-5f,  -0x1.019846p-5f,
-        -0x1.8a461ep-6f,  -0x1.232a54p-6f,  -0x1.9ef9ap-7f,   -0x1.1d5adp-7f,
-        -0x1.7ab1bep-8f,  -0x1.e4f4f4p-9f,  -0x1.2ba386p-9f,  -0x1.654ce4p-10f,
-        -0x1.9b2158p-11f, -0x1.c87eaep-12f, -0x1.e91b12p-13f, -0x1.f9af5ap-14f,
-        -0x1.f881eep-15f, -0x1.e5b27ap-16f, -0x1.c33494p-17f, -0x1.947992p-18f,
-        -0x1.5de16ep-19f, -0x1.240cf6p-20f, -0x1.d67992p-22f, -0x1.6daca8p-23f,
-        -0x1.124294p-24f, -0x1.8cfb44p-26f, -0x1.153dbap-27f, 0x0p0f},
-       {-0x1.032c76p-22f, 0x1.59f58p-10f,  0x1.47f876p-9f,  0x1.c1f57ep-9f,  0x1.08c4ccp-8f,
-        0x1.19e5b8p-8f,   0x1.160502p-8f,  0x1.013c94p-8f,  0x1.c1f9a2p-9f,  0x1.75d654p-9f,
-        0x1.2800b6p-9f,   0x1.bfcd12p-10f, 0x1.4425ep-10f,  0x1.c1b3c2p-11f, 0x1.2b3b74p-11f,
-        0x1.7e4d6ap-12f,  0x1.d53ba2p-13f, 0x1.14c9dep-13f, 0x1.3a0318p-14f, 0x1.56b2bcp-15f,
-        0x1.67e708p-16f,  0x1.6bd144p-17f, 0x1.621262p-18f, 0x1.4bcc96p-19f, 0x1.2b7e9ep-20f,
-        0x1.0468ep-21f,   0x1.b448d2p-23f, 0x1.6024b6p-24f, 0x1.11e51cp-25f, 0x1.9a9d22p-27f,
-        0x1.28a6a2p-28f,  0x0p0f},
-       {0x1.d70202p-12f,  0x1.bc2474p-12f,  0x1.765c82p-12f,  0x1.0f50cap-12f,
-        0x1.2f342ep-13f,  0x1.06c6eap-15f,  -0x1.16fda2p-14f, -0x1.241344p-13f,
-        -0x1.7fd918p-13f, -0x1.a1b8e4p-13f, -0x1.94adf6p-13f, -0x1.67aa2p-13f,
-        -0x1.29db84p-13f, -0x1.cfeb84p-14f, -0x1.55bd54p-14f, -0x1.de2628p-15f,
-        -0x1.3e9732p-15f, -0x1.953942p-16f, -0x1.ecbfb6p-17f, -0x1.1ec84cp-17f,
-        -0x1.3fe03ap-18f, -0x1.562bfap-19f, -0x1.5f3f9cp-20f, -0x1.5a4c78p-21f,
-        -0x1.47f87cp-22f, -0x1.2a895ep-23f, -0x1.0545ap-24f,  -0x1.b7d58cp-26f,
-        -0x1.642884p-27f, -0x1.15847p-28f,  -0x1.a03f5p-30f,  0x0p0f},
-       {-0x1.96cb0ap-19f, -0x1.7fbd22p-17f, -0x1.6bf32p-16f,  -0x1.c7f38ap-16f,
-        -0x1.e533aep-16f, -0x1.c80eaep-16f, -0x1.6bb6c2p-16f, -0x1.e2bf8p-17f,
-        -0x1.e39cbcp-18f, -0x1.c9d95ap-21f, 0x1.ff8706p-19f,  0x1.bd66aep-18f,
-        0x1.0799cep-17f,  0x1.020764p-17f,  0x1.c40dd4p-18f,  0x1.6c2158p-18f,
-        0x1.102dbp-18f,   0x1.7eb8f2p-19f,  0x1.fbe804p-20f,  0x1.3fce78p-20f,
-        0x1.7efd4ap-21f,  0x1.b51d8p-22f,   0x1.de3b9ap-23f,  0x1.f766e4p-24f,
-        0x1.f6cdecp-25f,  0x1.e13982p-26f,  0x1.b996e6p-27f,  0x1.84c18p-28f,
-        0x1.487dc4p-29f,  0x1.0a9456p-30f,  0x1.9fb366p-32f,  0x0p0f}}};
-};
-
-// Fitted to 2^-17.2.
-template <>
-struct GeluPiecesTable<float, Tier::bf16> {
-  static constexpr int kPieceOfZero = 23;
-  static constexpr float kLowest = -0x1.aee9d2p3f;
-  static constexpr float kHighest = 0x1.2bc40cp2f;
-  static constexpr float kDensity = 0x1.b53f7cp0f;
-  alignas(64) static constexpr std::array<std::array<float, 32>, 4> kTerms = {
-      {{-Format<float>::kInfinity,
-        -0x1.39a1eap1f,
-        -0x1.3203f4p1f,
-        -0x1.2a1e2cp1f,
-        -0x1.21ec7cp1f,
-        -0x1.196acp1f,
-        -0x1.1094e2p1f,
-        -0x1.076716p1f,
-        -0x1.fbbc38p0f,
-        -0x1.e7ef7ep0f,
-        -0x1.d36708p0f,
-        -0x1.be276cp0f,
-        -0x1.a83dfcp0f,
-        -0x1.91c566p0f,
-        -0x1.7aec84p0f,
-        -0x1.63ffe4p0f,
-        -0x1.4d7682p0f,
-        -0x1.3800b2p0f,
-        -0x1.249428p0f,
-        -0x1.1466acp0f,
-        -0x1.08b77cp0f,
-        -0x1.02393cp0f,
-        -0x1.00243cp0f,
-        -0x1.00006ap0f,
-        -0x1.001ecap0f,
-        -0x1.003d02p0f,
-        -0x1.e4bc7ap-1f,
-        -0x1.73819p-1f,
-        -0x1.8d66fp-2f,
-        -0x1.15bdb2p-3f,
-        -0x1.f7acd2p-6f,
-        0x0p0f},
-       {0x0p0f,         0x1.4b238cp-2f, 0x1.59ab22p-2f, 0x1.697806p-2f, 0x1.7ab436p-2f,
-        0x1.8d90a4p-2f, 0x1.a24688p-2f, 0x1.b918cap-2f, 0x1.d255ep-2f,  0x1.ee5986p-2f,
-        0x1.06c758p-1f, 0x1.183874p-1f, 0x1.2bc63cp-1f, 0x1.41bdd4p-1f, 0x1.5a6f02p-1f,
-        0x1.7621dp-1f,  0x1.9500f4p-1f, 0x1.b6efe2p-1f, 0x1.db3fecp-1f, 0x1.001ca8p0f,
-        0x1.114588p0f,  0x1.1e93c2p0f,  0x1.258e02p0f,  0x1.26aec6p0f,  0x1.27a8dap0f,
-        0x1.288b2ap0f,  0x1.0d63c6p0f,  0x1.763bacp-1f, 0x1.6017a8p-2f, 0x1.aef32ap-4f,
-        0x1.587944p-6f, 0x0p0f},
-       {0x0p0f,          -0x1.6b0696p-1f, -0x1.6a72c2p-1f, -0x1.69ca26p-1f, -0x1.6908c8p-1f,
-        -0x1.6829bap-1f, -0x1.6726c6p-1f, -0x1.65f81ep-1f, -0x1.6493c2p-1f, -0x1.62ece2p-1f,
-        -0x1.60f2d4p-1f, -0x1.5e8fcep-1f, -0x1.5ba70ep-1f, -0x1.581274p-1f, -0x1.539f54p-1f,
-        -0x1.4e0a96p-1f, -0x1.46fce6p-1f, -0x1.3e095p-1f,  -0x1.32b4d6p-1f, -0x1.2497dp-1f,
-        -0x1.13bc06p-1f, -0x1.016f1cp-1f, -0x1.e31bbep-2f, -0x1.d5a45ap-2f, -0x1.e1b31ep-2f,
-        -0x1.e805f8p-2f, -0x1.a0d91cp-2f, -0x1.00ec5ap-2f, -0x1.a45b5p-4f,  -0x1.c01f34p-6f,
-        -0x1.3afb04p-8f, 0x0p0f},
-       {0x0p0f,          0x1.b859d6p-13f, 0x1.f7063p-13f,  0x1.210024p-12f, 0x1.4e3418p-12f,
-        0x1.852a5p-12f,  0x1.c8a156p-12f, 0x1.0e21acp-11f, 0x1.428df4p-11f, 0x1.850f62p-11f,
-        0x1.da8f2ap-11f, 0x1.25098ap-10f, 0x1.6eedc2p-10f, 0x1.d290eep-10f, 0x1.2dbd9ep-9f,
-        0x1.8dc17ep-9f,  0x1.0bb046p-8f,  0x1.708a18p-8f,  0x1.03c9e6p-7f,  0x1.76f388p-7f,
-        0x1.141c66p-6f,  0x1.9b4124p-6f,  0x1.2fd1b4p-5f,  0x1.ad5ed4p-5f,  0x1.110eeap-4f,
-        0x1.1e596cp-4f,  0x1.bfbe22p-5f,  0x1.dfa666p-6f,  0x1.51b328p-7f,  0x1.381908p-9f,
-        0x1.80f49ep-12f, 0x0p0f}}};
 };
 
 template <class Lane, Tier kTier>
@@ -869,24 +739,6 @@ struct GeluTanhTable<float, Tier::fast> {
   static VECACT_INLINE V square(V x) {
     return square_and_add(x, -0x1.1b6dap-10f, -0x1.072172p0f, -0x1.0e72c4p0f);
   }
-};
-
-// Fitted to 2^-24.0.
-template <>
-struct GeluTanhTable<float, Tier::f16> {
-  static constexpr int kHeadroom = 0;
-  static constexpr float kLimit = 0x1.40feaep3f;
-  static constexpr float kLinear = -0x1.26aec2p1f;
-  static constexpr float kCubic = -0x1.a5a7dp-4f;
-};
-
-// Fitted to 2^-24.0.
-template <>
-struct GeluTanhTable<float, Tier::bf16> {
-  static constexpr int kHeadroom = 4;
-  static constexpr float kLimit = 0x1.44c9b2p3f;
-  static constexpr float kLinear = -0x1.26aec2p1f;
-  static constexpr float kCubic = -0x1.a5a7dp-4f;
 };
 
 template <class Lane, Tier kTier>

@@ -3,6 +3,7 @@
 
 #include <vecact/detail/math/coefficients.h>
 #include <vecact/detail/math/lanes.h>
+#include <vecact/detail/math/rounding_tables.h>
 
 namespace vecact::detail {
 
@@ -81,25 +82,48 @@ VECACT_INLINE V exp_in_range(V x) {
 /// 2^r within 2^-18, for r in [0, 1].
 template <class V>
 VECACT_INLINE V exp2_from_floor(V r) {
-  return mul_add(Exp2Table<float, Tier::f16>::from_floor(r), r, V(1));
+  return mul_add(Exp2Table<float, Tier::coarse>::from_floor(r), r, V(1));
 }
 
-/// Whether coarse_exp2 takes any x, so that its callers need no clamp.
+/// Whether exp2_with takes any x, so that its callers need no clamp.
 template <class V>
 inline constexpr bool kExp2Saturates = V::kHasExp2 || V::kHasScale;
 
-/// 2^x within 2^-18, which serves the 16-bit tiers. x is in [-127, 128]; the ends give 0 and inf.
-template <class V>
-VECACT_INLINE V coarse_exp2(V x) {
+/// 2^x, where Table::power(r) gives 2^r: above the floor with kHasScale, and otherwise around 0. A
+/// GPU needs no table. x is in [-127.5, 128.5]; the ends give 0 and inf.
+template <class Table, class V>
+VECACT_INLINE V exp2_with(V x) {
   if constexpr (V::kHasExp2) {
     return native_exp2(x);
   } else if constexpr (V::kHasScale) {
-    return scale_or_zero(exp2_from_floor(above_floor(x)), x);
+    return scale_or_zero(Table::power(above_floor(x)), x);
   } else {
     const PowerOfTwo<V> power = nearest_power_of_two(x);
-    const V r = x - power.exponent;
-    return mul_add(Exp2Table<float, Tier::f16>::q(r), r, V(1)) * power.value;
+    return Table::power(x - power.exponent) * power.value;
   }
+}
+
+/// A multiple of e^(c * x). The table chooses the factor, and with it where the result becomes 0.
+template <class Table, class V>
+VECACT_INLINE V scaled_exp(V x) {
+  return exp2_with<Table>(mul_add(x, V(Table::kSlope), V(Table::kOffset)));
+}
+
+struct CoarsePower {
+  template <class V>
+  static VECACT_INLINE V power(V r) {
+    if constexpr (V::kHasScale) {
+      return exp2_from_floor(r);
+    } else {
+      return mul_add(Exp2Table<float, Tier::coarse>::q(r), r, V(1));
+    }
+  }
+};
+
+/// 2^x within 2^-18.
+template <class V>
+VECACT_INLINE V coarse_exp2(V x) {
+  return exp2_with<CoarsePower>(x);
 }
 
 /// coarse_exp2 of any x up to 127.
@@ -118,13 +142,27 @@ VECACT_INLINE V exp_of_nonpositive(V x) {
   }
 }
 
+template <Tier kTier, class V>
+VECACT_INLINE V exp_in_16_bits(V x) {
+  using Table = RoundedExp<kTier, kHardwareOf<V>>;
+  if constexpr (V::kHasExp2) {
+    return scaled_exp<Table>(x) * V(Table::kFactor);
+  } else if constexpr (V::kHasScale) {
+    return scaled_exp<Table>(x);
+  } else {
+    return scaled_exp<Table>(at_most(at_least(x, V(Table::kLowest)), V(Table::kHighest)));
+  }
+}
+
 /// Worst error: 2.76 ULP at -0.000172942877; fast, 45% of the bound at 88.4543457.
 template <Tier kTier>
 struct Exp {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
     using Table = ExpTableOf<V>;
-    if constexpr (kTier == Tier::precise && V::kHasScale) {
+    if constexpr (kIs16Bit<kTier>) {
+      return exp_in_16_bits<kTier>(x);
+    } else if constexpr (kTier == Tier::precise && V::kHasScale) {
       x = at_most(x, V(Table::kHighest));
       const V exponent = nearest_power_of_two(x, V(Table::kLog2E)).exponent;
       const V r = remainder_by_ln2(x, exponent);
@@ -149,30 +187,56 @@ template <class V>
 inline constexpr typename V::Lane kExpm1Floor = -Format<typename V::Lane>::kFractionBits;
 
 /// Worst error: 1.55 ULP at 0.38152349.
-struct Expm1InEveryTier {
+template <Tier kTier>
+struct Expm1InTier {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
     // The largest results have a power that overflows, so this computes half of the result. Half of
     // a tiny x may be subnormal, so that x passes as it is.
     auto [half, excess] =
-        split_exp<1, -1>(at_most(at_least(x, V(kExpm1Floor<V>)), V(ExpTableOf<V>::kHighest)));
+        split_half(at_most(at_least(x, V(kExpm1Floor<V>)), V(ExpTableOf<V>::kHighest)));
     const V y = mul_add(half, excess, half - V(0.5));
     return select_less(abs(x), V(0x1p-60), x, y + y);
   }
+
+ private:
+  template <class V>
+  static VECACT_INLINE SplitExponential<V> split_half(V x) {
+    if constexpr (kIs16Bit<kTier>) {
+      using Table = RoundedExpm1<kTier, kHardwareOf<V>>;
+      const PowerOfTwo<V> half = nearest_power_of_two<-1>(x, V(ExpTableOf<V>::kLog2E));
+      const V r = mul_add(half.exponent, V(Table::kStep), x);
+      return {half.value, r * Table::ratio(r)};
+    } else {
+      return split_exp<1, -1>(x);
+    }
+  }
 };
-template <Tier>
-using Expm1 = Expm1InEveryTier;
+template <Tier kTier>
+using Expm1 = Expm1InTier<kIs16Bit<kTier> ? kTier : Tier::precise>;
 
 /// Clevert, Unterthiner and Hochreiter 2016.
 /// Worst error with alpha = 1: 0.95 ULP at -0.394197136.
-struct EluInEveryTier {
+template <Tier kTier>
+struct EluInTier {
   template <class V>
   VECACT_INLINE V operator()(V x, V alpha) const {
-    auto [power, excess] = split_exp<-1>(clamped_abs(x, V(-kExpm1Floor<V>)));
-    return select_less(x, V(0), alpha * mul_add(power, excess, power - V(1)), x);
+    return select_less(x, V(0), alpha * expm1_of_negative(x), x);
+  }
+
+ private:
+  template <class V>
+  static VECACT_INLINE V expm1_of_negative(V x) {
+    if constexpr (kTier == Tier::coarse && V::kHasExp2) {
+      const V near = x * horner(x, 1, 0.5F, 1.0F / 6, 1.0F / 24);
+      return select_less(V(-0x1p-4), x, near, native_exp2(x * V(ExpTableOf<V>::kLog2E)) - V(1));
+    } else {
+      auto [power, excess] = split_exp<-1>(clamped_abs(x, V(-kExpm1Floor<V>)));
+      return mul_add(power, excess, power - V(1));
+    }
   }
 };
-template <Tier>
-using Elu = EluInEveryTier;
+template <Tier kTier>
+using Elu = EluInTier<kIs16Bit<kTier> ? Tier::coarse : Tier::precise>;
 
 }  // namespace vecact::detail

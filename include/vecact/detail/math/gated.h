@@ -22,11 +22,11 @@ template <Tier kTier>
 inline constexpr Tier kWithWholeTail = kTier == Tier::f16 ? Tier::precise : kTier;
 
 // clang-format off
-template <Tier kTier> using SiluAndMul = Gated<Silu<kTier>>;
+template <Tier kTier> using SiluAndMul = Gated<Silu<kUnrounded<kTier>>>;
 template <Tier kTier> using GeluAndMul = Gated<Gelu<kWithWholeTail<kTier>>>;
 template <Tier kTier> using GeluTanhAndMul = Gated<GeluTanh<kWithWholeTail<kTier>>>;
 template <Tier kTier> using ReluAndMul = Gated<Relu<kTier>>;
-template <Tier kTier> using SigmoidAndMul = Gated<Sigmoid<kTier>>;
+template <Tier kTier> using SigmoidAndMul = Gated<Sigmoid<kUnrounded<kTier>>>;
 // clang-format on
 
 /// The SwiGLU of gpt-oss.
@@ -56,7 +56,7 @@ struct SiluAndMulClamped {
   template <class V>
   VECACT_INLINE V operator()(V gate, V up, V limit) const {
     limit = abs(limit);  // As in ClampedSwiglu.
-    return at_most(Silu<kTier>()(gate), limit) * min_of(max_of(up, -limit), limit);
+    return at_most(Silu<kUnrounded<kTier>>()(gate), limit) * min_of(max_of(up, -limit), limit);
   }
 };
 

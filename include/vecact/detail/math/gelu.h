@@ -6,6 +6,7 @@
 //
 // That form never subtracts from 1, which keeps the left tail accurate. a is clamped where the tail
 // becomes exactly 0, so that an infinity never meets a zero. A NaN comes through the max.
+// The 16-bit forms have the floor that swish_in_16_bits explains.
 #pragma once
 
 #include <vecact/detail/math/coefficients.h>
@@ -32,9 +33,10 @@ VECACT_INLINE V gelu_as_ratio(V x) {
   constexpr bool kIsDouble = sizeof(typename V::Lane) == sizeof(double);
   const V a = clamped_abs(x, V(Table::kLimit));
 
+  const V square = V::kHasExp2 ? a * a : mul_off_zero(a, a);  // A GPU is quick on subnormals.
+
   // With n on both sides of the division, its rounding errors, which grow with a, cancel.
-  const V square = a * a;
-  const V n = mul_add(Table::n(a), square, a);
+  const V n = mul_add(Table::n(a), V::kHasExp2 ? square : square - V(kOffZero), a);
   const V m = Table::m(a);
   const V excess = mul_add(n, V(Table::kSlope), m * a);
   const V sum = kIsDouble ? excess + V(2) : mul_add(n, V(Table::kSlope), mul_add(m, a, V(2)));
@@ -84,37 +86,41 @@ VECACT_INLINE V gelu_in_pieces(V x) {
 }
 
 /// f16 shows so little of the tail that equal pieces of Phi itself will do.
-/// Worst error: 0.501 ULP of f16 at 0.001339.
 template <class V>
 VECACT_INLINE V gelu_in_equal_pieces(V x) {
-  using Table = GeluPiecesTable<float, Tier::f16>;
+  using Table = RoundedGelu<Tier::f16, kHardwareOf<V>>;
   const V a = clamped_abs(x, V(Table::kLimit));
   const V rounder(Format<float>::kRounder);
   const V piece = mul_add(a, V(Table::kDensity), rounder);
-  const V d = mul_sub(a, V(Table::kDensity), piece - rounder);
+  const V d = mul_sub(at_least(a, V(Table::kFloor)), V(Table::kDensity), piece - rounder);
   return subtract_tail(x, a, piecewise_horner(Table::kTerms, piece, d));
 }
 
-/// Pieces of log2(Phi(x)), on both sides. The first is -inf and the last 0.
-/// Worst error: 0.500 ULP of bf16 at -0.33594.
+/// Pieces of log2(Phi(x)), on both sides. The first is -inf and the last 0. Two of them meet at 0
+/// with a tiny gap. That and rounding up take the place of the floor, at no cost.
 template <class V>
 VECACT_INLINE V gelu_in_log_pieces(V x) {
-  using Table = GeluPiecesTable<float, Tier::bf16>;
+  using Table = RoundedGelu<Tier::bf16, kHardwareOf<V>>;
   x = at_least(x, V(Table::kLowest));
   const V inside = at_most(x, V(Table::kHighest));
   const V piece =
-      mul_add(inside, V(Table::kDensity), V(Format<float>::kRounder + Table::kPieceOfZero));
+      mul_add_up(inside, V(Table::kDensity), V(Format<float>::kRounder + Table::kPieceOfZero));
   const V exponent = piecewise_horner(Table::kTerms, piece, inside);
-  return scale(x * exp2_from_floor(above_floor(exponent)), exponent);
+  return scale_up(mul_add_up(x, exp2_from_floor(above_floor(exponent)), V(-0.0)), exponent);
 }
 
-/// Phi(-a) is 2 to the power of a polynomial. The headroom keeps it normal for as long as
-/// a * Phi(-a) is. Worst error: 0.503 ULP of f16 at -0.10632; 0.504 of bf16 at 0.0030823.
+/// Phi(-a) is 2 to the power of a polynomial. In bf16 it is raised, so that it stays normal for as
+/// long as a * Phi(-a) does.
 template <Tier kTier, class V>
 VECACT_INLINE V gelu_by_exp2(V x) {
-  using Table = GeluTable<float, kTier>;
+  using Table = RoundedGelu<kTier, kHardwareOf<V>>;
   const V a = clamped_abs(x, V(Table::kLimit));
-  return subtract_tail(x, a * coarse_exp2(Table::exponent(a)), V(1.0f / (1 << Table::kHeadroom)));
+  const V tail = exp2_with<Table>(Table::exponent(at_least(a, V(Table::kFloor))));
+  if constexpr (kTier == Tier::f16) {
+    return subtract_tail(x, a, tail);
+  } else {
+    return subtract_tail(x, a * tail, V(Table::kFactor));
+  }
 }
 
 /// x * Phi(x), Phi being the normal distribution function.
@@ -146,7 +152,9 @@ template <class V>
 VECACT_INLINE V gelu_tanh_in_two_parts(V x) {
   using Table = GeluTanhTable<typename V::Lane, Tier::precise>;
   const V a = clamped_abs(x, V(Table::kLimit));
-  const V w = mul_add(a, a, V(Table::kShift));
+  // An ULP off kShift keeps a^2 + rest from being subnormal.
+  constexpr auto kUlp = 24 / Format<typename V::Lane>::kRounder;
+  const V w = mul_add(a, a, V(Table::kShift - kUlp));
   const V rest = V(Table::kShift) - w;
   const V w_low = neg_mul_add(rest, V(Table::kStretch), mul_add(a, a, rest));
   const PowerOfTwo<V> power = nearest_power_of_two<Table::kHeadroom>(a * w, V(-1 / Table::kStep));
@@ -154,13 +162,13 @@ VECACT_INLINE V gelu_tanh_in_two_parts(V x) {
   return subtract_logistic_tail<Table>(x, a, power.value, r);
 }
 
-/// Worst error: 0.503 ULP of f16 at -0.2771; 0.501 of bf16 at -2.9844.
 template <Tier kTier, class V>
 VECACT_INLINE V gelu_tanh_by_exp2(V x) {
-  using Table = GeluTanhTable<float, kTier>;
+  using Table = RoundedGeluTanh<kTier, kHardwareOf<V>>;
   const V a = clamped_abs(x, V(Table::kLimit));
-  const V slope = mul_add(a * a, V(Table::kCubic), V(Table::kLinear));
-  return subtract_coarse_logistic_tail<Table>(x, a, slope);
+  const V b = at_least(a, V(Table::kFloor));
+  const V e = exp2_with<Table>(mul_add(b, Table::slope(b * b), V(Table::kOffset)));
+  return subtract_scaled_logistic_tail(x, a, e, V(Table::kUnit));
 }
 
 /// x * (1 + tanh(z / 2)) / 2 = x * sigmoid(z), with z = sqrt(8 / pi) * (x + 0.044715 x^3).

@@ -38,9 +38,10 @@
 //     lookup(table, x)       the one of 32 floats that the low 5 bits of x select
 //     eighth_of_binade(x)    x's bits, less all but the first 3 of the fraction field
 //   V::kHasScale
-//     above_floor(x)         x - floor(x), and 0 where x is infinite
-//     scale(x, n)            x * 2^floor(n)
-//     scale_or_zero(x, n)    the same, and 0 where n <= 1/2 - bias
+//     above_floor(x)         x - floor(x) rounded down, and 0 where x is infinite
+//     scale_or_zero(x, n)    x * 2^floor(n), and 0 where n <= 7/8 - bias
+//     scale_up(x, n)         x * 2^floor(n), rounded toward +inf
+//     mul_add_up(a, b, c)    a * b + c, rounded toward +inf
 //     exponent_near and fraction_near take any x, as split_number describes.
 //
 // A zero result has the sign of the true one. A sum is -0 only if both terms are, so x + -0 and
@@ -61,15 +62,33 @@
 
 namespace vecact::detail {
 
-// A program's own variable called `scale` or `lookup` would otherwise stop the search for these.
+// A program's own variable called `divide` or `lookup` would otherwise stop the search for these.
 void mul_add(), mul_sub(), neg_mul_add(), neg_mul_sub(), min_of(), max_of(), at_most(), at_least(),
     min_number(), clamped_abs(), select_less(), select_equal(), select_nan(), with_sign_of(),
     divide(), reciprocal(), shift_into_exponent(), all_less(), all_positive_normal(),
-    exponent_near(), fraction_near(), lookup(), eighth_of_binade(), above_floor(), scale(),
-    scale_or_zero();
+    exponent_near(), fraction_near(), lookup(), eighth_of_binade(), above_floor(), scale_up(),
+    scale_or_zero(), mul_add_up();
 
-/// The bound that a formula must meet. The 16-bit tiers compute in float lanes.
-enum class Tier { precise, fast, f16, bf16 };
+/// The bound that a formula must meet. All but `precise` compute in float lanes.
+///
+/// `coarse` has a relative error of 2^-17.6, tails included, and serves as a step of other
+/// formulas. With no scalars, `f16` and `bf16` give a float that rounds as the true result would.
+enum class Tier { precise, fast, coarse, f16, bf16 };
+
+template <Tier kTier>
+inline constexpr bool kIs16Bit = kTier == Tier::f16 || kTier == Tier::bf16;
+
+/// For a result that is not the last before the rounding to 16 bits.
+template <Tier kTier>
+inline constexpr Tier kUnrounded = kIs16Bit<kTier> ? Tier::coarse : kTier;
+
+/// Vector types of one kind give the same bits, so they can share the constants that round well.
+enum class Hardware { plain, avx512, gpu };
+
+template <class V>
+inline constexpr Hardware kHardwareOf = V::kHasExp2    ? Hardware::gpu
+                                        : V::kHasScale ? Hardware::avx512
+                                                       : Hardware::plain;
 
 template <Accuracy kAccuracy>
 inline constexpr Tier kTierOf = kAccuracy == Accuracy::fast ? Tier::fast : Tier::precise;
@@ -112,6 +131,14 @@ VECACT_INLINE V exact_mul_add(V a, V b, V c) {
 template <class V>
 VECACT_INLINE V quick_divide(V n, V d) {
   return n * reciprocal(d);
+}
+
+inline constexpr float kOffZero = 0x1p-70F;
+
+/// It costs what a product does, and is never subnormal, which on Intel would take 60 ns.
+template <class V>
+VECACT_INLINE V mul_off_zero(V a, V b) {
+  return mul_add(a, b, V(kOffZero));
 }
 
 /// a * b, and +0 where either is a zero.

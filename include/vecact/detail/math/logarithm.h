@@ -5,6 +5,8 @@
 #include <vecact/detail/math/exponential.h>
 #include <vecact/detail/math/lanes.h>
 
+#include <type_traits>
+
 namespace vecact::detail {
 
 /// 2^exponent * fraction, with the fraction in [0.75, 1.5).
@@ -32,18 +34,33 @@ VECACT_INLINE SplitNumber<V> split_number(V x) {
   return {exponent_near(x), fraction_near(x)};
 }
 
+template <template <Tier, Hardware> class RoundedTables, Tier kTier, class V>
+using LogTableOf =
+    std::conditional_t<kIs16Bit<kTier>, RoundedTables<kTier, kHardwareOf<V>>,
+                       LogTable<typename V::Lane, kTier == Tier::precise ? kTier : Tier::coarse>>;
+
 /// log(1 + f), for f in [-0.25, 0.5].
-template <Tier kTier, class V>
+template <Tier kTier, class Table, class V>
 VECACT_INLINE V log_near_one(V f) {
-  using Table = LogTable<typename V::Lane, kTier == Tier::precise ? kTier : Tier::f16>;
-  return mul_add(Table::past_linear(f) * f, f, f);
+  if constexpr (kIs16Bit<kTier>) {
+    return mul_add(Table::excess(f), f, f);
+  } else {
+    return mul_add(Table::past_linear(f) * f, f, f);
+  }
 }
 
 /// log(x), where x = 1 + f. The hardware's error is absolute, so it cannot serve near 1.
-template <Tier kTier, class V>
+template <Tier kTier, class Table, class V>
 VECACT_INLINE V native_log(V x, V f) {
-  const V far = native_log2(x) * V(ExpTableOf<V>::kLn2High);
-  return select_less(abs(f), V(0.25), log_near_one<kTier>(f), far);
+  const auto far = [&] {
+    if constexpr (kTier == Tier::f16) {
+      // Each factor meets other errors of the hardware's, and the table has a harmless one.
+      return mul_add(native_log2(x * V(Table::kFactor)), V(Table::kLn2), V(Table::kOffset));
+    } else {
+      return native_log2(x) * V(Table::kLn2);
+    }
+  };
+  return select_less(abs(f), V(0.25), log_near_one<kTier, Table>(f), far());
 }
 
 /// Worst error: 1.16 ULP at 0.738292336; fast, 4% of the bound at 0.365813434.
@@ -51,11 +68,12 @@ template <Tier kTier>
 struct Log {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
+    using Table = LogTableOf<RoundedLog, kTier, V>;
     if constexpr (kTier != Tier::precise && V::kHasExp2) {
-      return native_log<kTier>(x, x - V(1));
+      return native_log<kTier, Table>(x, x - V(1));
     } else {
       auto [exponent, fraction] = split_number(x);
-      return mul_add(exponent, V(ExpTableOf<V>::kLn2High), log_near_one<kTier>(fraction - V(1)));
+      return mul_add(exponent, V(Table::kLn2), log_near_one<kTier, Table>(fraction - V(1)));
     }
   }
 };
@@ -65,17 +83,18 @@ template <Tier kTier>
 struct Log1p {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
+    using Table = LogTableOf<RoundedLog1p, kTier, V>;
     const V sum = x + V(1);
     if constexpr (kTier != Tier::precise && V::kHasExp2) {
-      return native_log<kTier>(sum, x);
+      return native_log<kTier, Table>(sum, x);
     } else {
       // What the sum loses to rounding goes back into the fraction. An infinity loses NaN.
       const V lost = min_number(x - (sum - V(1)), V(1));
       auto [exponent, fraction] = split_number(sum);
       // The clamp keeps the weight in range. From there on the loss no longer counts.
       const V weight = nearest_power_of_two(at_most(exponent, V(64)), V(-1)).value;
-      const V of_fraction = log_near_one<kTier>(mul_add(lost, weight, fraction - V(1)));
-      return with_sign_of(mul_add(exponent, V(ExpTableOf<V>::kLn2High), of_fraction), x);
+      const V of_fraction = log_near_one<kTier, Table>(mul_add(lost, weight, fraction - V(1)));
+      return with_sign_of(mul_add(exponent, V(Table::kLn2), of_fraction), x);
     }
   }
 };

@@ -14,7 +14,17 @@ VECACT_INLINE V one_plus_squared_chain(V x) {
   return mul_add(z, z, V(1));
 }
 
-/// 1 / (1 + e^-x). Every tier divides 1 by a number in [1, inf], so none can leave [0, 1].
+/// Near 0 the result often lies a hair nearer to 1/2 than a rounding boundary does, by less than a
+/// float can show. Working on |x| lets the table err toward 1/2 on both sides.
+template <Tier kTier, class V>
+VECACT_INLINE V sigmoid_in_16_bits(V x) {
+  using Table = RoundedSigmoid<kTier, kHardwareOf<V>>;
+  const V e = scaled_exp<Table>(kExp2Saturates<V> ? abs(x) : at_most(abs(x), V(Table::kLimit)));
+  const V unit(Table::kUnit);
+  return quick_divide(select_less(x, V(0), e, unit), e + unit);
+}
+
+/// 1 / (1 + e^-x). The other tiers divide 1 by a number in [1, inf], so none can leave [0, 1].
 /// Worst error: 3.44 ULP at -16.7658558; fast, 64% of the bound at 0.9146595.
 template <Tier kTier>
 struct Sigmoid {
@@ -29,6 +39,8 @@ struct Sigmoid {
       return divide(V(1), mul_add(mul_add(ExpTableOf<V>::q(r), r, V(1)), power.value, V(1)));
     } else if constexpr (kTier == Tier::fast) {
       return reciprocal(one_plus_squared_chain<Table>(x));
+    } else if constexpr (kIs16Bit<kTier>) {
+      return sigmoid_in_16_bits<kTier>(x);
     } else {
       const V exponent = x * V(-ExpTableOf<V>::kLog2E);
       const V e = coarse_exp2_from_below(kExp2Saturates<V> ? exponent : at_most(exponent, V(128)));
@@ -47,7 +59,7 @@ VECACT_INLINE V subtract_tail(V x, V u, V v) {
 //
 //   x * sigmoid(z) = max(x, -0) - a / (1 + e^|z|).
 //
-// e^|z| overflows while that tail is still normal, so the two functions below divide through by it,
+// e^|z| overflows while that tail is still normal, so the functions below divide through by it,
 // and scale by 2^kHeadroom. Their callers clamp a where the tail becomes exactly 0.
 
 /// From |z| = r - n * ln 2, `power` being 2^(n + kHeadroom) and Table::q scaled like it.
@@ -57,21 +69,38 @@ VECACT_INLINE V subtract_logistic_tail(V x, V a, V power, V r) {
   return at_least(x, V(-0.0)) - divide(a * power, denominator);
 }
 
+/// From e = unit * e^-|z|.
+template <class V>
+VECACT_INLINE V subtract_scaled_logistic_tail(V x, V a, V e, V unit) {
+  return subtract_tail(x, a * e, reciprocal(e + unit));
+}
+
 /// From slope = -log2(e) * |z| / a.
 template <class Table, class V>
 VECACT_INLINE V subtract_coarse_logistic_tail(V x, V a, V slope) {
   const V e = coarse_exp2(mul_add(a, slope, V(Table::kHeadroom)));
-  return subtract_tail(x, a * e, reciprocal(e + V(1 << Table::kHeadroom)));
+  return subtract_scaled_logistic_tail(x, a, e, V(1 << Table::kHeadroom));
+}
+
+/// Half of an odd subnormal number is a tie, which the true result just passes. With the floor, so
+/// does this one.
+template <class Table, class V>
+VECACT_INLINE V swish_in_16_bits(V x) {
+  const V a = clamped_abs(x, V(Table::kLimit));
+  const V e = scaled_exp<Table>(at_least(a, V(Table::kFloor)));
+  return subtract_scaled_logistic_tail(x, a, e, V(Table::kUnit));
 }
 
 /// x * sigmoid(c * x) for the constant c of a table.
 template <template <class, Tier> class Tables, template <class, Tier> class PiecesTables,
-          Tier kTier>
+          template <Tier, Hardware> class RoundedTables, Tier kTier>
 struct FixedSwish {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
     using Table = Tables<typename V::Lane, kTier == Tier::fast ? kTier : Tier::precise>;
-    if constexpr (kTier == Tier::fast && V::kHasLookup) {
+    if constexpr (kIs16Bit<kTier>) {
+      return swish_in_16_bits<RoundedTables<kTier, kHardwareOf<V>>>(x);
+    } else if constexpr (kTier == Tier::fast && V::kHasLookup) {
       // Pieces of sigmoid(-c * a) need no division.
       using Pieces = PiecesTables<float, kTier>;
       const V a = clamped_abs(x, V(Pieces::kLimit));
@@ -96,11 +125,11 @@ struct FixedSwish {
 
 /// Worst error: 3.59 ULP at -16.753149; fast, 28% of the bound at 2.8428092.
 template <Tier kTier>
-using Silu = FixedSwish<SiluTable, SiluPiecesTable, kTier>;
+using Silu = FixedSwish<SiluTable, SiluPiecesTable, RoundedSilu, kTier>;
 
 /// Worst error: 3.67 ULP at -9.57059765; fast, 28% of the bound at 1.63820386.
 template <Tier kTier>
-using GeluQuick = FixedSwish<GeluQuickTable, GeluQuickPiecesTable, kTier>;
+using GeluQuick = FixedSwish<GeluQuickTable, GeluQuickPiecesTable, RoundedGeluQuick, kTier>;
 
 /// x * sigmoid(alpha * x), for an alpha in [2^-16, 2^16]: the headroom covers no smaller one.
 template <Tier kTier>

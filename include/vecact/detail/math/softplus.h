@@ -13,9 +13,15 @@ template <Tier kTier>
 struct Softplus {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
-    using Table = SoftplusTable<typename V::Lane, kTier == Tier::precise ? kTier : Tier::f16>;
-    const V e = decay(clamped_abs(x, V(-ExpTableOf<V>::kLowest)));
-    return mul_add(e, mul_add(Table::q(e), e, V(1)), at_least(x, V(0)));
+    if constexpr (kIs16Bit<kTier>) {
+      using Table = RoundedSoftplus<kTier, kHardwareOf<V>>;
+      const V e = scaled_exp<Table>(clamped_abs(x, V(Table::kLimit)));
+      return mul_add(e, Table::ratio(e), at_least(x, V(0)));
+    } else {
+      using Table = SoftplusTable<typename V::Lane, kTier == Tier::precise ? kTier : Tier::coarse>;
+      const V e = decay(clamped_abs(x, V(-ExpTableOf<V>::kLowest)));
+      return mul_add(e, mul_add(Table::q(e), e, V(1)), at_least(x, V(0)));
+    }
   }
 
  private:
@@ -46,7 +52,7 @@ struct SoftplusBeta {
   VECACT_INLINE V operator()(V x, V beta) const {
     using Lane = typename V::Lane;
     using Steps = SiluTable<Lane, Tier::precise>;
-    using Table = SoftplusTable<Lane, kTier == Tier::precise ? kTier : Tier::f16>;
+    using Table = SoftplusTable<Lane, kTier == Tier::precise ? kTier : Tier::coarse>;
     constexpr Lane kRaise = 1 << Steps::kHeadroom;
     const V raised = raised_decay<Steps>(clamped_abs(x, V(Steps::kLimit) / beta), beta);
     // The floor keeps a negligible e from underflowing.
@@ -83,34 +89,56 @@ struct LogSigmoid {
   }
 };
 
-/// x * tanh(softplus(x)) (Misra 2019). With e = e^x and d = e^2 + 2e + 2, the tanh is
-///
-///   e * (e + 2) / d  =  1 - 2 / d  =  e * (1 - (e^2 + e) / d).
-///
-/// Worst error: 2.58 ULP at -0.097830534; fast, 6% of the bound at -1.50411904.
+// Mish is x * tanh(softplus(x)) (Misra 2019). With e = e^x and d = e^2 + 2e + 2, the tanh is
+//
+//   e * (e + 2) / d  =  1 - 2 / d  =  e * (1 - (e^2 + e) / d).
+//
+// e is raised, so that it stays normal for as long as x * e does. Past kHighest the result is x.
+
+/// The second form serves the right and the third the left, so that the ratio, with all its
+/// roundings, is only a correction.
+/// Worst error: 2.58 ULP at -0.097830534.
+template <class V>
+VECACT_INLINE V mish_as_a_correction(V x) {
+  using Table = MishTable<typename V::Lane, Tier::precise>;
+  const V clamped = at_most(at_least(x, V(Table::kLowest)), V(Table::kHighest));
+  const V shrink(typename V::Lane{1} / (1 << Table::kHeadroom));
+  auto [power, excess] = split_exp<1, Table::kHeadroom>(clamped);
+  const V floored = at_least(power, V(0x1p-50)) * shrink;  // A negligible e must not underflow.
+  const V e = mul_add(floored, excess, floored);
+  const V ratio = divide(at_most(mul_add(e, e, e), V(2)), mul_add(e, e + V(2), V(2)));
+  const V scaled = clamped * power * shrink;
+  const V lead = select_less(x, V(0), mul_add(scaled, excess, scaled), x);
+  return with_sign_of(neg_mul_add(at_most(lead, V(Table::kHighest)), ratio, lead), x);
+}
+
+/// The first form.
+/// Worst error: 6% of the fast bound at -1.50411904.
+template <class Table, class V>
+VECACT_INLINE V mish_as_a_ratio(V x) {
+  const V clamped = at_most(at_least(x, V(Table::kLowest)), V(Table::kHighest));
+  const V raised = scaled_exp<Table>(clamped);
+  const V e = raised * V(Table::kFactor);
+  const V ratio = (e + V(2)) * reciprocal(mul_add(e, e + V(2), V(2)));
+  return select_less(x, V(Table::kHighest), clamped * (raised * ratio) * V(Table::kFactor), x);
+}
+
+struct FastMishTable : MishTable<float, Tier::precise>, CoarsePower {
+  static constexpr float kSlope = ExpTable<float, Tier::precise>::kLog2E;
+  static constexpr float kOffset = kHeadroom;
+  static constexpr float kFactor = 1.0F / (1 << kHeadroom);
+};
+
 template <Tier kTier>
 struct Mish {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
-    // The headroom keeps e normal for as long as x * e is. Past kHighest the result is x.
-    using Table = MishTable<typename V::Lane, Tier::precise>;
-    const V clamped = at_most(at_least(x, V(Table::kLowest)), V(Table::kHighest));
-    const V shrink(typename V::Lane{1} / (1 << Table::kHeadroom));
     if constexpr (kTier == Tier::precise) {
-      // The second form serves the right and the third the left, so that the ratio, with all its
-      // roundings, is only a correction. The floor keeps a negligible e from underflowing.
-      auto [power, excess] = split_exp<1, Table::kHeadroom>(clamped);
-      const V floored = at_least(power, V(0x1p-50)) * shrink;
-      const V e = mul_add(floored, excess, floored);
-      const V ratio = divide(at_most(mul_add(e, e, e), V(2)), mul_add(e, e + V(2), V(2)));
-      const V scaled = clamped * power * shrink;
-      const V lead = select_less(x, V(0), mul_add(scaled, excess, scaled), x);
-      return with_sign_of(neg_mul_add(at_most(lead, V(Table::kHighest)), ratio, lead), x);
+      return mish_as_a_correction(x);
+    } else if constexpr (kIs16Bit<kTier>) {
+      return mish_as_a_ratio<RoundedMish<kTier, kHardwareOf<V>>>(x);
     } else {
-      const V raised = coarse_exp2(mul_add(clamped, V(ExpTableOf<V>::kLog2E), V(Table::kHeadroom)));
-      const V e = raised * shrink;
-      const V ratio = (e + V(2)) * reciprocal(mul_add(e, e + V(2), V(2)));
-      return select_less(x, V(Table::kHighest), clamped * (raised * ratio) * shrink, x);
+      return mish_as_a_ratio<FastMishTable>(x);
     }
   }
 };

@@ -17,9 +17,8 @@ VECACT_INLINE V widening_piece(V a) {
 }
 
 /// Worst error: 3.88 ULP at 2.06468248; fast, 20% of the bound at 6.70000029.
-template <Tier kTier, class V>
+template <class Table, class V>
 VECACT_INLINE V tanh_in_pieces(V x) {
-  using Table = TanhPiecesTable<float, kTier == Tier::precise ? kTier : Tier::f16>;
   const V a = at_most(abs(x), V(Table::kLimit));
   return with_sign_of(piecewise_horner(Table::kTerms, widening_piece<Table>(a), a), x);
 }
@@ -40,26 +39,35 @@ template <class V>
 VECACT_INLINE V tanh_by_halves(V x) {
   using Table = TanhHalvesTable<float, Tier::precise>;
   const V a = at_most(abs(x), V(Table::kLimit));
-  const V square = a * a;
+  const V square = mul_off_zero(a, a);
   const V p = a * Table::p(square);
   const V q = Table::q(square);
-  return with_sign_of(divide((p + p) * q, mul_add(q, q, p * p)), x);
+  return with_sign_of(divide((p + p) * q, mul_add(q, q, mul_off_zero(p, p))), x);
 }
 
 /// The addition formula, for x = u + n * ln(2) / 2. With s = 2^n, tanh of the second term is
 /// (s - 1) / (s + 1). Nothing cancels, and the numerator never exceeds the denominator.
 /// Worst error: 2.54 ULP at 0.520101249.
-template <class V>
+template <class Table, class V>
 VECACT_INLINE V tanh_by_addition(V x) {
-  using Table = TanhTable<typename V::Lane, Tier::precise>;
   x = at_most(at_least(x, V(-Table::kLimit)), V(Table::kLimit));
   const PowerOfTwo<V> s = nearest_power_of_two(x, V(2 * ExpTableOf<V>::kLog2E));
-  const V u = mul_add(s.exponent, V(-ExpTableOf<V>::kLn2High / 2), x);
-  const V square = u * u;
-  const V t = mul_add(mul_to_plus_zero(Table::near_zero(square), square), u, u);
+  const V u = mul_add(s.exponent, V(Table::kStep), x);
+  const V square = mul_off_zero(u, u);
+  const V t = mul_add(mul_off_zero(Table::near_zero(square), square), u, u);
   const V difference = V(1) - s.value;
   const V sum = V(1) + s.value;
   return divide(mul_sub(sum, t, difference), neg_mul_add(difference, t, sum));
+}
+
+/// 1 - 2 / (1 + e^2x), and a polynomial where that would cancel.
+template <class Table, class V>
+VECACT_INLINE V tanh_by_exp2(V x) {
+  const V square = x * x;
+  const V near = mul_add(mul_off_zero(Table::near_zero(square), square), x, x);
+  const V sum = scaled_exp<Table>(abs(x)) + V(Table::kUnit);
+  const V far = neg_mul_add(V(Table::kTwoUnits), reciprocal(sum), V(1));
+  return select_less(square, V(0.25), near, with_sign_of(far, x));
 }
 
 template <Tier kTier>
@@ -67,17 +75,33 @@ struct Tanh {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
     constexpr bool kIsFloat = sizeof(typename V::Lane) == sizeof(float);
-    if constexpr (V::kHasLookup) {
-      return tanh_in_pieces<kTier>(x);
+    if constexpr (kIs16Bit<kTier> && V::kHasLookup) {
+      return tanh_in_pieces<RoundedTanh<kTier, kHardwareOf<V>>>(x);
+    } else if constexpr (kIs16Bit<kTier> && V::kHasExp2) {
+      return tanh_by_exp2<RoundedTanh<kTier, kHardwareOf<V>>>(x);
+    } else if constexpr (kIs16Bit<kTier>) {
+      return tanh_by_addition<RoundedTanh<kTier, kHardwareOf<V>>>(x);
+    } else if constexpr (V::kHasLookup) {
+      return tanh_in_pieces<TanhPiecesTable<float, kTier == Tier::precise ? kTier : Tier::coarse>>(
+          x);
     } else if constexpr (kTier == Tier::fast) {
       return tanh_by_squaring(x);
     } else if constexpr (kTier == Tier::precise && kIsFloat && !V::kHasExp2) {
       return tanh_by_halves(x);  // A GPU waits for memory, and so keeps the smaller error.
     } else {
-      return tanh_by_addition(x);
+      return tanh_by_addition<TanhTable<typename V::Lane, Tier::precise>>(x);
     }
   }
 };
+
+/// cap * tanh(u) within 2^-18, where u = x / cap. Near 0 the exponential would cancel.
+template <class V>
+VECACT_INLINE V softcap_by_exp2(V x, V cap, V u) {
+  const V square = u * u;
+  const V near = mul_add(mul_off_zero(horner(square, -1.0F / 3, 2.0F / 15), square), x, x);
+  const V e = native_exp2(u * V(2 * ExpTableOf<V>::kLog2E));
+  return select_less(square, V(0x1p-6), near, neg_mul_add(cap + cap, reciprocal(e + V(1)), cap));
+}
 
 /// cap * tanh(x / cap), as Gemma 2 limits its logits.
 /// Worst error with a cap of 30: 1.61 ULP at 30.4919567; fast, 20% of the bound at 201.
@@ -93,19 +117,21 @@ struct Softcap {
   VECACT_INLINE V operator()(V x, V cap) const {
     cap = abs(cap);
     const V u = x * (V(1) / cap);
-    // The f16 tier's error is relative, as a large cap needs.
-    if constexpr (kTier == Tier::f16 || kTier == Tier::bf16) {
-      return select_less(abs(u), V(0x1p-20), x, cap * Tanh<Tier::f16>()(u));  // u may underflow.
+    if constexpr (kIs16Bit<kTier> && V::kHasExp2) {
+      return softcap_by_exp2(x, cap, u);
+    } else if constexpr (kIs16Bit<kTier>) {
+      // The coarse tier's error is relative, as a large cap needs.
+      return select_less(abs(u), V(0x1p-20), x, cap * Tanh<Tier::coarse>()(u));  // u may underflow.
     } else {
       // Scaling twice around tanh would pass 4 ULP. Each precise form adds a small correction to a
       // number that is exact: to x up to the cap, and to the cap from there on.
       using Table = TanhTable<typename V::Lane, Tier::precise>;
       const V a = at_most(abs(u), V(Table::kLimit));
-      const V square = a * a;
-      const V inner = mul_add(mul_to_plus_zero(Table::up_to_one(square), square), x, x);
+      const V square = mul_off_zero(a, a);
+      const V inner = mul_add(mul_off_zero(Table::up_to_one(square), square), x, x);
       if (all_less(a, V(1))) return inner;  // Few logits reach their cap.
       if constexpr (kTier == Tier::fast) {
-        return select_less(a, V(1), inner, cap * Tanh<Tier::f16>()(u));
+        return select_less(a, V(1), inner, cap * Tanh<Tier::coarse>()(u));
       } else {
         const V outer = neg_mul_add(cap, divide(V(2), exp_in_range(a + a) + V(1)), cap);
         return select_less(a, V(1), inner, with_sign_of(outer, x));
