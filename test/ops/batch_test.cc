@@ -161,6 +161,34 @@ TEST_P(Batches, SoftmaxInPlaceOrIntoAWiderType) {
   });
 }
 
+// A GPU moves a block's rows as one stretch, whose ends share a vector with its neighbours'.
+TEST_P(Batches, SoftmaxOfDenseRowsAtAnyTwoOffsets) {
+  for_each_variant([](const Variant& variant) {
+    const Type& type = variant.type;
+    const vecact_context pinned = context(variant);
+    for (const std::int64_t cols : {3, 5, 31, 77, 1023}) {
+      const std::int64_t rows = 3 + 2000 / cols;
+      const Bits values = lines_of(type, rows, cols);
+      const auto results = [&](std::int64_t x_offset, std::int64_t y_offset) {
+        Bits shifted(static_cast<std::size_t>(x_offset), 0);
+        shifted.insert(shifted.end(), values.begin(), values.end());
+        const Buffer x(backend(), type, shifted);
+        const Buffer y(backend(), type, Bits(values.size() + 16, canary(type)));
+        EXPECT_EQ(vecact_softmax_rows(type.code, rows, cols, x.at(x_offset), cols, y.at(y_offset),
+                                      cols, &pinned),
+                  VECACT_OK);
+        return y.read(y_offset - 1, values.size() + 2);
+      };
+      const Bits expected = results(0, 8);
+      EXPECT_EQ(expected.front(), canary(type));
+      EXPECT_EQ(expected.back(), canary(type));
+      for (std::int64_t offset = 1; offset < 8; ++offset) {
+        EXPECT_TRUE(same_bits(type, results(offset, 3 * offset % 8), expected)) << cols;
+      }
+    }
+  });
+}
+
 TEST_P(Batches, ARowHasTheSameBitsAloneAndAmongMany) {
   for (const Variant& variant : {kVariants[0], kVariants[4]}) {
     const Type& type = variant.type;

@@ -37,6 +37,16 @@ struct Lines {
 template <class T>
 struct LineBase {
   static constexpr int kSize = kSlotSize<T>;
+  static constexpr bool kIsStaged = false;
+
+  /// Before the first load, and after the last store.
+  VECACT_INLINE void arrive() const {}
+  VECACT_INLINE void leave() const {}
+
+  VECACT_INLINE bool waits_for_each_load() const { return false; }
+  VECACT_INLINE void prefetch(const Slot& slot) const {
+    if (!slot.is_empty()) asm volatile("prefetch.global.L1 [%0];" ::"l"(x + slot.col));
+  }
 
   /// A line past the last is empty.
   VECACT_INLINE void place(const Lines<T>& lines, std::uint64_t index, bool is_row) {
@@ -78,6 +88,12 @@ struct RowLine : LineBase<T> {
   VECACT_INLINE Slots load(const Slot& slot, Bits<T> padding = 0) const {
     return Slots::load(this->x + slot.col, slot, padding);
   }
+
+  /// An unaligned slot of 16-bit elements is put together before the next load starts.
+  VECACT_INLINE bool waits_for_each_load() const {
+    return sizeof(T) == 2 && skew_of<kSlotSize<T>>(this->x) != 0;
+  }
+
   VECACT_INLINE void store(const Slot& slot, const Slots& pack) const {
     pack.store(this->y + slot.col, slot);
   }
