@@ -198,7 +198,7 @@ TABLES: dict[str, tuple[Callable[[list[Case]], Rows], str]] = {
     "cpu models": (models, "avx.* models:.* batch 1 "),
     "cpu serving": (models, "avx.* models:.* batch 4 "),
     "cpu training": (models, "avx.* models:.* training"),
-    "gpu models": (models, "cuda models:.* batch 1 "),
+    "gpu models": (models, r"cuda models:.* batch 1\b"),
     "gpu serving": (models, "cuda models:.* batch 16"),
     "gpu training": (models, "cuda models:.* training"),
     "onnx": (onnx_models, "avx.* onnx:"),

@@ -93,8 +93,8 @@ namespace vecact::epilogue {
 template <Accuracy kAccuracy>
 using With = detail::EpilogueFunctors<detail::kTierOf<kAccuracy>>;
 
-/// For<cutlass::half_t>::Gelu and so on: the quickest functors on float whose results meet the
-/// bound of Output once they are rounded to it.
+/// For<cutlass::half_t>::Gelu and so on: the quickest functors on float whose results are
+/// within 0.51 ULP once they are rounded to Output.
 template <class Output>
 using For = detail::EpilogueFunctors<detail::gpu::kOwnTier<Output>>;
 

@@ -211,6 +211,9 @@ TEST_P(Cpu, KeepsTheCallersFlushToZeroAndStaysAccurateUnderIt) {
         x.push_back(variant.type.encode(std::ldexp(fraction, exponent)));
       }
     }
+    for (std::uint64_t bits = 0; variant.type.size == 2 && bits < 65536; ++bits) {
+      if (std::fabs(variant.type.decode(bits)) >= kFloat.smallest_normal()) x.push_back(bits);
+    }
     set_floating_point_mode(usual | kFlushToZero);
     const Bits y = run(op, variant, {x});
     const std::uint64_t after = floating_point_mode();

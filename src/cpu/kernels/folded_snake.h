@@ -20,10 +20,10 @@ struct Folded {
 
   HWY_INLINE Folded(const V& a, const V& g) : frequency(a * V(Table::kInversePi)), gain(g * V(4)) {}
 
-  /// Which lanes of one part were folded without loss.
+  /// Which lanes of one part were folded without loss, and leave an x under 2^-63 as it is.
   [[nodiscard]] HWY_INLINE auto is_sound(std::size_t k) const {
     const auto smallest = hn::Set(typename V::Tag(), std::numeric_limits<typename V::Lane>::min());
-    const auto largest = hn::Set(typename V::Tag(), 0x1p36);  // A tiny x can then stay as it is.
+    const auto largest = hn::Set(typename V::Tag(), 0x1p36);
     const auto size = hn::Abs(frequency.part[k]);
     return hn::And(hn::Ge(size, smallest),
                    hn::And(hn::Le(size, largest), hn::Le(hn::Abs(gain.part[k]), largest)));
@@ -43,7 +43,8 @@ struct Folded {
 // vreduce subtracts the nearest integer in one operation, and takes an infinity to 0. A sound
 // frequency is neither 0 nor NaN, so the product is NaN only if x is.
 //
-// An x whose square is subnormal stays out of both multiplications, where it would take 60 ns.
+// An x whose square is subnormal, under 2^-63 in f32, has 0 in the top two bits of its exponent. It
+// stays out of both multiplications, where it would take Intel 60 ns.
 #define VECACT_SNAKE_OPERATIONS(Lane, suffix, bits)                                                \
   HWY_INLINE auto is_audible(hn::Vec512<Lane> x) {                                                 \
     const __m512i top_of_exponent = _mm512_set1_epi##bits(std::int##bits##_t{3} << ((bits)-3));    \
@@ -89,7 +90,8 @@ struct FoldedSnake {
     return (*this)(x, frequency, gain, zero_like(gain));
   }
 
-  /// Where the gain changes with every register, loading its zero saves an operation.
+  /// Where the gain changes with every register, loading its zero saves an operation. AVX-512
+  /// keeps a zero by its mask instead.
   template <class V>
   HWY_INLINE V operator()(const V& x, const V& frequency, const V& gain,
                           [[maybe_unused]] const V& zero) const {

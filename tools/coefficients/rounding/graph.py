@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -79,24 +80,20 @@ EXACT: Operations = {
 }
 
 
+ON_AVX512: Operations = {
+    "above_floor": lambda x: -_up_to_float(-EXACT["above_floor"](x)),
+    "mul_add_up": lambda a, b, c: _up_to_float(EXACT["mul_add_up"](a, b, c)),
+    "scale_up": lambda x, n: _up_to_float(_scale(x, n)),
+}
+
+
 def behaviours(hardware: str, gpu: Gpu) -> list[Operations]:
     """Results that are right with each of these are right on any such machine."""
-
-    def divide_on_a_gpu(n: Array, d: Array) -> Array:
-        inverse = gpu.reciprocal(d)
-        estimate = to_float(n * inverse)
-        return estimate - to_float(estimate * d - n) * inverse
-
-    if hardware == "gpu":
+    if hardware == "gpu":  # No 16-bit formula divides there.
         own = {"native_exp2": gpu.exp2, "native_log2": gpu.log2, "reciprocal": gpu.reciprocal}
-        return [EXACT | own | {"divide": divide_on_a_gpu}]
+        return [EXACT | own]
     if hardware == "avx512":
-        own = EXACT | {
-            "above_floor": lambda x: -_up_to_float(-EXACT["above_floor"](x)),
-            "mul_add_up": lambda *operands: _up_to_float(EXACT["mul_add_up"](*operands)),
-            "scale_up": lambda x, n: _up_to_float(_scale(x, n)),
-        }
-        return [own | {"reciprocal": lambda x, by=each: (1 - by) / x} for each in SHORTFALLS]
+        return [EXACT | ON_AVX512 | {"reciprocal": partial(np.divide, 1 - by)} for by in SHORTFALLS]
     return [EXACT]
 
 

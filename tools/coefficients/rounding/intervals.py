@@ -13,7 +13,7 @@ from .gpu import Array
 
 gmpy2.get_context().precision = 200  # silu(2^-133) is 2^-134 of itself away from a tie.
 
-SMALLEST_NORMAL = 2.0**-126
+SMALLEST_NORMAL, LARGEST_FLOAT = 2.0**-126, 2.0**128 - 2.0**104
 BITS = {"f16": 11, "bf16": 8}
 LOWEST_EXPONENT = {"f16": -14, "bf16": -126}
 LARGEST = {"f16": 65504.0, "bf16": 255 * 2.0**120}
@@ -86,7 +86,7 @@ def _rounding_interval(x: float, truth: Real, tier: str) -> tuple[float, float]:
     ulp = 2.0 ** (exponent + 1 - BITS[tier])
     nearest = float(gmpy2.rint(size / ulp)) * ulp
     is_power = nearest == 2.0**exponent and exponent > LOWEST_EXPONENT[tier]
-    low = np.float32(min(nearest - ulp / (4 if is_power else 2), np.finfo(np.float32).max))
+    low = np.float32(min(nearest - ulp / (4 if is_power else 2), LARGEST_FLOAT))
     high = np.float32(nearest + ulp / 2 if nearest <= LARGEST[tier] else np.inf)
     if nearest / ulp % 2 == 1:  # A tie would go to a neighbour.
         low, high = np.nextafter(low, high), np.nextafter(high, low) if high < np.inf else high

@@ -36,7 +36,7 @@ class Margins:
         near = risk > 1e-9
         slopes, risk = self.slopes[near] / blur, risk[near]
         rows = slopes * np.sqrt(risk * (1 - risk))[:, None]
-        root = np.linalg.qr(np.vstack([rows, np.eye(len(step)) / REACH]), mode="r")
+        root: Array = np.linalg.qr(np.vstack([rows, np.eye(len(step)) / REACH]), mode="r")
         downhill = slopes.T @ risk - step / REACH**2
         return root, np.linalg.solve(root, np.linalg.solve(root.T, downhill))
 

@@ -40,23 +40,28 @@ def add_power(table: Table, factor: Real = 1) -> None:
         table.vary(power=[factor * each for each in fit])
 
 
-def offset_and_limit(
-    table: Table, exponent: Function, tail: Function, f16_limit: float
-) -> tuple[Real, Real]:
+def add_raised_power(table: Table, offset: Real) -> Real:
+    """Keeps 2^(t + offset) normal until it vanishes. Returns what then multiplies 2^t."""
+    factor = 1 if table.hardware == "gpu" else 2
+    add_power(table, factor)
+    return factor * mp.power(2, offset)
+
+
+def offset_and_limit(table: Table, exponent: Function, tail: Function) -> tuple[Real, Real]:
     """For a formula whose left tail has the size tail(a), and comes from 2^(exponent(a) + offset).
 
     In bf16 that vanishes between the last normal result and the next input.
     """
-    if table.tier == "f16":
-        return F16_OFFSET, f16_limit
 
     def solve(function: Function, value: Real) -> Real:
         return mp.findroot(lambda a: function(a) - value, (5, 100), solver="anderson")
 
-    last = solve(lambda a: mp.log(tail(a), 2), -126)
-    spacing = mp.ldexp(1, mp.mag(last) - 8)
-    end = (last + mp.ceil(last / spacing) * spacing) / 2
-    return VANISHING[table.hardware] - exponent(end), solve(exponent, exponent(end) - 0.4)
+    vanishing, offset = VANISHING[table.hardware], F16_OFFSET
+    if table.tier == "bf16":
+        last = solve(lambda a: mp.log(tail(a), 2), -126)
+        spacing = mp.ldexp(1, mp.mag(last) - 8)
+        offset = vanishing - exponent((last + mp.ceil(last / spacing) * spacing) / 2)
+    return offset, solve(exponent, vanishing - 0.4 - offset)
 
 
 def exp(table: Table) -> None:
@@ -83,11 +88,10 @@ def expm1(table: Table) -> None:
 
 def add_decay(table: Table, rate: Real, tail: Function) -> Real:
     """A multiple of e^(-rate * a). Returns its factor."""
-    offset, limit = offset_and_limit(table, lambda a: -rate * LOG2_E * a, tail, 24 / rate)
+    offset, limit = offset_and_limit(table, lambda a: -rate * LOG2_E * a, tail)
     table.fix(kLimit=limit)
     table.vary(kSlope=-rate * LOG2_E, kOffset=offset)
-    add_power(table)
-    return mp.power(2, offset)
+    return add_raised_power(table, offset)
 
 
 def sigmoid(table: Table) -> None:
@@ -108,11 +112,11 @@ def gelu_tanh(table: Table) -> None:
     def exponent(a: Real) -> Real:
         return -CUBIC * LOG2_E * a * (SHIFT + a * a)
 
-    offset, limit = offset_and_limit(table, exponent, lambda a: a * 2 ** exponent(a), 6)
+    offset, limit = offset_and_limit(table, exponent, lambda a: a * 2 ** exponent(a))
     add_floor(table, CUBIC * SHIFT)
     table.fix(kLimit=limit)
-    table.vary(kOffset=offset, kUnit=2**offset, slope=[-CUBIC * LOG2_E * SHIFT, -CUBIC * LOG2_E])
-    add_power(table)
+    table.vary(kOffset=offset, slope=[-CUBIC * LOG2_E * SHIFT, -CUBIC * LOG2_E])
+    table.vary(kUnit=add_raised_power(table, offset))
 
 
 def gelu(table: Table) -> None:
@@ -131,9 +135,9 @@ def gelu(table: Table) -> None:
     def tail(a: Real) -> Real:
         return a * mp.ncdf(-a)
 
-    offset, limit = offset_and_limit(table, exponent, tail, 5.75)
-    # A subnormal f16 result has fewer bits to get right.
-    offset, floor = (0, 2**-14) if table.tier == "f16" else (offset, 0)
+    # A subnormal f16 result has fewer bits to get right, and at the limit it rounds to 0.
+    offset, limit = (0, 5.75) if table.tier == "f16" else offset_and_limit(table, exponent, tail)
+    floor = 2**-14 if table.tier == "f16" else 0
     fit = fit_polynomial(
         lambda a: exponent(a) + offset,
         lambda a: 1 if a < 1 else tail(a) / max(tail(a), floor),
@@ -144,8 +148,9 @@ def gelu(table: Table) -> None:
     table.fix(kLimit=limit)
     table.vary(exponent=fit.coefficients)
     if table.tier == "bf16":
-        table.vary(kFactor=2**-offset)
-    add_power(table)
+        table.vary(kFactor=1 / add_raised_power(table, offset))
+    else:
+        add_power(table)
 
 
 def logarithm(f16_degree: int, table: Table) -> None:
@@ -158,10 +163,9 @@ def logarithm(f16_degree: int, table: Table) -> None:
 
 
 def mish(table: Table) -> None:
-    offset, limit = offset_and_limit(table, lambda a: -LOG2_E * a, lambda a: a * mp.exp(-a), 24)
+    offset, limit = offset_and_limit(table, lambda a: -LOG2_E * a, lambda a: a * mp.exp(-a))
     table.fix(kLowest=-limit, kHighest=20)
-    table.vary(kSlope=LOG2_E, kOffset=offset, kFactor=2**-offset)
-    add_power(table)
+    table.vary(kSlope=LOG2_E, kOffset=offset, kFactor=1 / add_raised_power(table, offset))
 
 
 def softplus(table: Table) -> None:

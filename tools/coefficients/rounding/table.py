@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from header import F32
@@ -11,14 +11,16 @@ from mpmath import mp
 
 from .gpu import Array
 
+# A number, a polynomial or rows of pieces. An int stands for that entry of the table's `start`.
+Member: TypeAlias = Any
+
 
 @dataclass
 class Table:
     formula: str
     tier: str
     hardware: str
-    members: dict[str, Any] = field(default_factory=dict)
-    """Numbers, polynomials and rows of pieces. An int stands for that entry of `start`."""
+    members: dict[str, Member] = field(default_factory=dict)
     start: list[float] = field(default_factory=list)
     groups: list[list[int]] = field(default_factory=lambda: [[]])
     """Entries of `start`. No result depends on two groups."""
@@ -45,12 +47,12 @@ class Table:
         return len(self.start) - 1
 
     def spelled(self, values: Array) -> str:
-        def filled(member: Any) -> Any:
+        def filled(member: Member) -> Member:
             if isinstance(member, list | tuple):
                 return [filled(each) for each in member]
             return float(values[member]) if isinstance(member, int) else member
 
-        def line(name: str, member: Any) -> str:
+        def line(name: str, member: Member) -> str:
             if name == "kTerms":
                 return F32.arrays(name, member)
             return (F32.polynomial if isinstance(member, list) else F32.constant)(name, member)

@@ -33,10 +33,13 @@ VECACT_INLINE V gelu_as_ratio(V x) {
   constexpr bool kIsDouble = sizeof(typename V::Lane) == sizeof(double);
   const V a = clamped_abs(x, V(Table::kLimit));
 
-  const V square = V::kHasExp2 ? a * a : mul_off_zero(a, a);  // A GPU is quick on subnormals.
+  // n must be a itself where that is tiny, so it takes the square's offset off again. A GPU is
+  // quick on subnormal numbers, and needs none.
+  const V square = V::kHasExp2 ? a * a : mul_off_zero(a, a);
+  const V plain_square = V::kHasExp2 ? square : square - V(kOffZero);
 
   // With n on both sides of the division, its rounding errors, which grow with a, cancel.
-  const V n = mul_add(Table::n(a), V::kHasExp2 ? square : square - V(kOffZero), a);
+  const V n = mul_add(Table::n(a), plain_square, a);
   const V m = Table::m(a);
   const V excess = mul_add(n, V(Table::kSlope), m * a);
   const V sum = kIsDouble ? excess + V(2) : mul_add(n, V(Table::kSlope), mul_add(m, a, V(2)));
@@ -153,7 +156,7 @@ VECACT_INLINE V gelu_tanh_in_two_parts(V x) {
   using Table = GeluTanhTable<typename V::Lane, Tier::precise>;
   const V a = clamped_abs(x, V(Table::kLimit));
   // An ULP off kShift keeps a^2 + rest from being subnormal.
-  constexpr auto kUlp = 24 / Format<typename V::Lane>::kRounder;
+  constexpr auto kUlp = 16 * Format<typename V::Lane>::kEpsilon;
   const V w = mul_add(a, a, V(Table::kShift - kUlp));
   const V rest = V(Table::kShift) - w;
   const V w_low = neg_mul_add(rest, V(Table::kStretch), mul_add(a, a, rest));

@@ -97,6 +97,7 @@ inline constexpr Tier kTierOf = kAccuracy == Accuracy::fast ? Tier::fast : Tier:
 template <class Lane>
 struct Limits {
   static constexpr Lane kSmallestNormal = std::numeric_limits<Lane>::min();
+  static constexpr Lane kEpsilon = std::numeric_limits<Lane>::epsilon();
   static constexpr Lane kLargest = std::numeric_limits<Lane>::max();
   static constexpr Lane kInfinity = std::numeric_limits<Lane>::infinity();
   static constexpr Lane kNan = std::numeric_limits<Lane>::quiet_NaN();
@@ -135,7 +136,7 @@ VECACT_INLINE V quick_divide(V n, V d) {
 
 inline constexpr float kOffZero = 0x1p-70F;
 
-/// It costs what a product does, and is never subnormal, which on Intel would take 60 ns.
+/// a * b + kOffZero. It costs what a product does and is never subnormal, which takes Intel 60 ns.
 template <class V>
 VECACT_INLINE V mul_off_zero(V a, V b) {
   return mul_add(a, b, V(kOffZero));

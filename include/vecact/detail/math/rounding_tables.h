@@ -233,15 +233,15 @@ struct RoundedGelu<Tier::bf16, Hardware::plain> {
   static constexpr float kLimit = 0x1.a6026ap3f;
   template <class V>
   static VECACT_INLINE V exponent(V x) {
-    return horner(x, 0x1.4e1f8cp1f, -0x1.26c418p0f, -0x1.d4ce6ap-2f, -0x1.c120eap-5f,
-                  0x1.2946a8p-7f, -0x1.2885cep-10f, 0x1.ac0c9ap-14f, -0x1.abfap-18f,
-                  0x1.164228p-22f, -0x1.a38d12p-28f, 0x1.13bb1cp-34f);
+    return horner(x, 0x1.4e1f8cp1f, -0x1.26c41p0f, -0x1.d4ce6ap-2f, -0x1.c120ecp-5f, 0x1.2946a8p-7f,
+                  -0x1.2885cep-10f, 0x1.ac0c9ap-14f, -0x1.abfap-18f, 0x1.164228p-22f,
+                  -0x1.a38d1p-28f, 0x1.13bb2p-34f);
   }
-  static constexpr float kFactor = 0x1.4f624p-4f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.ffff84p-1f, 0x1.62e338p-1f, 0x1.ebe974p-3f, 0x1.c8db84p-5f, 0x1.4435cp-7f);
+    return horner(x, 0x1.ffff88p0f, 0x1.62e30ap0f, 0x1.ebe5ep-2f, 0x1.c8ee9cp-4f, 0x1.45423ap-6f);
   }
+  static constexpr float kFactor = 0x1.4f623cp-5f;
 };
 
 template <>
@@ -322,37 +322,37 @@ struct RoundedGelu<Tier::bf16, Hardware::gpu> {
 template <>
 struct RoundedGeluQuick<Tier::f16, Hardware::plain> {
   static constexpr float kFloor = 0x1.2cd294p-20f;
-  static constexpr float kLimit = 0x1.c33bdep3f;
+  static constexpr float kLimit = 0x1.9d482ap5f;
   static constexpr float kSlope = -0x1.3a4cbep1f;
-  static constexpr float kOffset = -0x1.99ad3cp-5f;
+  static constexpr float kOffset = -0x1.999938p-5f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.00007p0f, 0x1.62e4fcp-1f, 0x1.ebfa44p-3f, 0x1.c67a58p-5f, 0x1.3ca058p-7f,
-                  0x1.741416p-10f);
+    return horner(x, 0x1.fffff8p0f, 0x1.62e474p0f, 0x1.ebfb34p-2f, 0x1.c66c04p-4f, 0x1.3c42f8p-6f,
+                  0x1.75ab9cp-9f);
   }
-  static constexpr float kUnit = 0x1.ee8f3ap-1f;
+  static constexpr float kUnit = 0x1.ee8f2cp0f;
 };
 
 template <>
 struct RoundedGeluQuick<Tier::f16, Hardware::avx512> {
   static constexpr float kFloor = 0x1.2cd294p-20f;
-  static constexpr float kLimit = 0x1.c33bdep3f;
+  static constexpr float kLimit = 0x1.9c0f64p5f;
   static constexpr float kSlope = -0x1.3a4cbep1f;
-  static constexpr float kOffset = -0x1.99a4d4p-5f;
+  static constexpr float kOffset = -0x1.98fa9ep-5f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.ffff54p-1f, 0x1.62e342p-1f, 0x1.ebdcd4p-3f, 0x1.c94d22p-5f, 0x1.261386p-7f,
-                  0x1.eeb822p-10f);
+    return horner(x, 0x1.fff6bp0f, 0x1.62dd3ap0f, 0x1.ebda6cp-2f, 0x1.c8d42cp-4f, 0x1.292c24p-6f,
+                  0x1.e0f08ap-9f);
   }
-  static constexpr float kUnit = 0x1.ee8deap-1f;
+  static constexpr float kUnit = 0x1.ee8cbap0f;
 };
 
 template <>
 struct RoundedGeluQuick<Tier::f16, Hardware::gpu> {
   static constexpr float kFloor = 0x1.2cd294p-20f;
-  static constexpr float kLimit = 0x1.c33bdep3f;
+  static constexpr float kLimit = 0x1.9ba722p5f;
   static constexpr float kSlope = -0x1.3a4cbep1f;
-  static constexpr float kOffset = -0x1.99950ap-5f;
+  static constexpr float kOffset = -0x1.999502p-5f;
   static constexpr float kUnit = 0x1.ee8f64p-1f;
 };
 
@@ -364,9 +364,9 @@ struct RoundedGeluQuick<Tier::bf16, Hardware::plain> {
   static constexpr float kOffset = 0x1.57434cp2f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.000016p0f, 0x1.62e098p-1f, 0x1.ebdc3ep-3f, 0x1.c9b36cp-5f, 0x1.41d062p-7f);
+    return horner(x, 0x1.000016p1f, 0x1.62e098p0f, 0x1.ebdc3ep-2f, 0x1.c9b36cp-4f, 0x1.41d062p-6f);
   }
-  static constexpr float kUnit = 0x1.4959bep5f;
+  static constexpr float kUnit = 0x1.4959bep6f;
 };
 
 template <>
@@ -377,9 +377,9 @@ struct RoundedGeluQuick<Tier::bf16, Hardware::avx512> {
   static constexpr float kOffset = 0x1.6f434cp2f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.000028p0f, 0x1.62d3c4p-1f, 0x1.ee6542p-3f, 0x1.a9fca6p-5f, 0x1.bc541p-7f);
+    return horner(x, 0x1.000028p1f, 0x1.62d3c4p0f, 0x1.ee6542p-2f, 0x1.a9fca6p-4f, 0x1.bc541p-6f);
   }
-  static constexpr float kUnit = 0x1.ab1d7p5f;
+  static constexpr float kUnit = 0x1.ab1d7p6f;
 };
 
 template <>
@@ -394,91 +394,91 @@ struct RoundedGeluQuick<Tier::bf16, Hardware::gpu> {
 template <>
 struct RoundedGeluTanh<Tier::f16, Hardware::plain> {
   static constexpr float kFloor = 0x1.40d932p-20f;
-  static constexpr float kLimit = 0x1.8p2f;
-  static constexpr float kOffset = -0x1.999aaep-5f;
-  static constexpr float kUnit = 0x1.ee8f3ep-1f;
+  static constexpr float kLimit = 0x1.40d9dap3f;
+  static constexpr float kOffset = -0x1.99a394p-5f;
   template <class V>
   static VECACT_INLINE V slope(V x) {
-    return horner(x, -0x1.26aec2p1f, -0x1.a5a7ccp-4f);
+    return horner(x, -0x1.26aec4p1f, -0x1.a5a7c8p-4f);
   }
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.000008p0f, 0x1.62e3c6p-1f, 0x1.ebfa72p-3f, 0x1.c718cep-5f, 0x1.3c9cc6p-7f,
-                  0x1.35ec68p-10f);
+    return horner(x, 0x1.ffffd8p0f, 0x1.62e3a4p0f, 0x1.ebfaa8p-2f, 0x1.c7173cp-4f, 0x1.3c9442p-6f,
+                  0x1.3743cp-9f);
   }
+  static constexpr float kUnit = 0x1.ee8ea8p0f;
 };
 
 template <>
 struct RoundedGeluTanh<Tier::f16, Hardware::avx512> {
   static constexpr float kFloor = 0x1.40d932p-20f;
-  static constexpr float kLimit = 0x1.8p2f;
-  static constexpr float kOffset = -0x1.99a7d8p-5f;
-  static constexpr float kUnit = 0x1.ee8f52p-1f;
+  static constexpr float kLimit = 0x1.407da4p3f;
+  static constexpr float kOffset = -0x1.998d12p-5f;
   template <class V>
   static VECACT_INLINE V slope(V x) {
     return horner(x, -0x1.26aec4p1f, -0x1.a5a7cap-4f);
   }
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.000038p0f, 0x1.62e796p-1f, 0x1.ebc2d2p-3f, 0x1.c97538p-5f, 0x1.27c4a2p-7f,
-                  0x1.e494fep-10f);
+    return horner(x, 0x1.00004p1f, 0x1.62e7bp0f, 0x1.ebc1d4p-2f, 0x1.c9776p-4f, 0x1.27c77ep-6f,
+                  0x1.e48d6cp-9f);
   }
+  static constexpr float kUnit = 0x1.ee907cp0f;
 };
 
 template <>
 struct RoundedGeluTanh<Tier::f16, Hardware::gpu> {
   static constexpr float kFloor = 0x1.40d932p-20f;
-  static constexpr float kLimit = 0x1.8p2f;
-  static constexpr float kOffset = -0x1.99a10ep-5f;
-  static constexpr float kUnit = 0x1.ee8ee4p-1f;
+  static constexpr float kLimit = 0x1.405edcp3f;
+  static constexpr float kOffset = -0x1.99965ap-5f;
   template <class V>
   static VECACT_INLINE V slope(V x) {
     return horner(x, -0x1.26aec4p1f, -0x1.a5a7c8p-4f);
   }
+  static constexpr float kUnit = 0x1.ee8f56p-1f;
 };
 
 template <>
 struct RoundedGeluTanh<Tier::bf16, Hardware::plain> {
   static constexpr float kFloor = 0x1.910f7ep-16f;
   static constexpr float kLimit = 0x1.43fccep3f;
-  static constexpr float kOffset = 0x1.9fd4fep1f;
-  static constexpr float kUnit = 0x1.3028dcp3f;
+  static constexpr float kOffset = 0x1.9fd4fcp1f;
   template <class V>
   static VECACT_INLINE V slope(V x) {
     return horner(x, -0x1.26aecp1f, -0x1.a5a7dp-4f);
   }
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.ffffdcp-1f, 0x1.62e23cp-1f, 0x1.ebe6cap-3f, 0x1.c9846p-5f, 0x1.407d26p-7f);
+    return horner(x, 0x1.ffffecp0f, 0x1.62e1e2p0f, 0x1.ebe422p-2f, 0x1.c9a0f2p-4f, 0x1.4136e2p-6f);
   }
+  static constexpr float kUnit = 0x1.3028ep4f;
 };
 
 template <>
 struct RoundedGeluTanh<Tier::bf16, Hardware::avx512> {
   static constexpr float kFloor = 0x1.910f7ep-16f;
   static constexpr float kLimit = 0x1.43fccep3f;
-  static constexpr float kOffset = 0x1.cfd4e6p1f;
-  static constexpr float kUnit = 0x1.8a726cp3f;
+  static constexpr float kOffset = 0x1.cfd4e2p1f;
   template <class V>
   static VECACT_INLINE V slope(V x) {
-    return horner(x, -0x1.26aebep1f, -0x1.a5a7dp-4f);
+    return horner(x, -0x1.26aeb8p1f, -0x1.a5a7d2p-4f);
   }
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.ffffccp-1f, 0x1.62d3f4p-1f, 0x1.ee775p-3f, 0x1.a9fec2p-5f, 0x1.bb5802p-7f);
+    return horner(x, 0x1.ffffb8p0f, 0x1.62d492p0f, 0x1.ee71e8p-2f, 0x1.a9f4b4p-4f, 0x1.bb97f8p-6f);
   }
+  static constexpr float kUnit = 0x1.8a7276p4f;
 };
 
 template <>
 struct RoundedGeluTanh<Tier::bf16, Hardware::gpu> {
   static constexpr float kFloor = 0x1.910f7ep-16f;
   static constexpr float kLimit = 0x1.43fccep3f;
-  static constexpr float kOffset = 0x1.dfd4e8p1f;
-  static constexpr float kUnit = 0x1.ae25bep3f;
+  static constexpr float kOffset = 0x1.dfd4eap1f;
   template <class V>
   static VECACT_INLINE V slope(V x) {
-    return horner(x, -0x1.26aebep1f, -0x1.a5a7dp-4f);
+    return horner(x, -0x1.26aecp1f, -0x1.a5a7dp-4f);
   }
+  static constexpr float kUnit = 0x1.ae25b6p3f;
 };
 
 template <>
@@ -607,38 +607,38 @@ struct RoundedLog1p<Tier::bf16, Hardware::gpu> {
 
 template <>
 struct RoundedMish<Tier::f16, Hardware::plain> {
-  static constexpr float kLowest = -0x1.8p4f;
+  static constexpr float kLowest = -0x1.5fb3fp6f;
   static constexpr float kHighest = 0x1.4p4f;
-  static constexpr float kSlope = 0x1.715474p0f;
-  static constexpr float kOffset = -0x1.999938p-5f;
-  static constexpr float kFactor = 0x1.090722p0f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.fffffap-1f, 0x1.62e492p-1f, 0x1.ebfb68p-3f, 0x1.c6700ep-5f, 0x1.3be624p-7f,
-                  0x1.70bdacp-10f);
+    return horner(x, 0x1.fffffcp0f, 0x1.62e458p0f, 0x1.ebf8fep-2f, 0x1.c698a4p-4f, 0x1.3ce276p-6f,
+                  0x1.64ab1ep-9f);
   }
+  static constexpr float kSlope = 0x1.715474p0f;
+  static constexpr float kOffset = -0x1.99998cp-5f;
+  static constexpr float kFactor = 0x1.090722p-1f;
 };
 
 template <>
 struct RoundedMish<Tier::f16, Hardware::avx512> {
-  static constexpr float kLowest = -0x1.8p4f;
+  static constexpr float kLowest = -0x1.5ea9c4p6f;
   static constexpr float kHighest = 0x1.4p4f;
-  static constexpr float kSlope = 0x1.715474p0f;
-  static constexpr float kOffset = -0x1.997cb2p-5f;
-  static constexpr float kFactor = 0x1.09063cp0f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.000038p0f, 0x1.62e61p-1f, 0x1.ebcc48p-3f, 0x1.c95066p-5f, 0x1.27c74cp-7f,
-                  0x1.e65774p-10f);
+    return horner(x, 0x1.000072p1f, 0x1.62e6a2p0f, 0x1.ebc86p-2f, 0x1.c98bp-4f, 0x1.268782p-6f,
+                  0x1.eadfc4p-9f);
   }
+  static constexpr float kSlope = 0x1.715474p0f;
+  static constexpr float kOffset = -0x1.99c926p-5f;
+  static constexpr float kFactor = 0x1.0907b2p-1f;
 };
 
 template <>
 struct RoundedMish<Tier::f16, Hardware::gpu> {
-  static constexpr float kLowest = -0x1.8p4f;
+  static constexpr float kLowest = -0x1.5e510cp6f;
   static constexpr float kHighest = 0x1.4p4f;
   static constexpr float kSlope = 0x1.715474p0f;
-  static constexpr float kOffset = -0x1.99a56cp-5f;
+  static constexpr float kOffset = -0x1.99a568p-5f;
   static constexpr float kFactor = 0x1.090762p0f;
 };
 
@@ -646,27 +646,26 @@ template <>
 struct RoundedMish<Tier::bf16, Hardware::plain> {
   static constexpr float kLowest = -0x1.70d296p6f;
   static constexpr float kHighest = 0x1.4p4f;
-  static constexpr float kSlope = 0x1.715476p0f;
-  static constexpr float kOffset = 0x1.87f9fp2f;
-  static constexpr float kFactor = 0x1.d5a08ep-7f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.ffffe6p-1f, 0x1.62e156p-1f, 0x1.ec0236p-3f, 0x1.c99f5ep-5f,
-                  0x1.396838p-7f);
+    return horner(x, 0x1.ffffd4p0f, 0x1.62e1c8p0f, 0x1.ec00a6p-2f, 0x1.c972fep-4f, 0x1.397364p-6f);
   }
+  static constexpr float kSlope = 0x1.715476p0f;
+  static constexpr float kOffset = 0x1.87f9fp2f;
+  static constexpr float kFactor = 0x1.d5a08ep-8f;
 };
 
 template <>
 struct RoundedMish<Tier::bf16, Hardware::avx512> {
   static constexpr float kLowest = -0x1.70d296p6f;
   static constexpr float kHighest = 0x1.4p4f;
-  static constexpr float kSlope = 0x1.715476p0f;
-  static constexpr float kOffset = 0x1.9ff9ecp2f;
-  static constexpr float kFactor = 0x1.6a21bep-7f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.00004p0f, 0x1.62cfdcp-1f, 0x1.ee8194p-3f, 0x1.aa29e6p-5f, 0x1.bafa98p-7f);
+    return horner(x, 0x1.000034p1f, 0x1.62d02p0f, 0x1.ee81fep-2f, 0x1.aa24cp-4f, 0x1.baedcep-6f);
   }
+  static constexpr float kSlope = 0x1.715476p0f;
+  static constexpr float kOffset = 0x1.9ff9ecp2f;
+  static constexpr float kFactor = 0x1.6a21bcp-8f;
 };
 
 template <>
@@ -680,33 +679,33 @@ struct RoundedMish<Tier::bf16, Hardware::gpu> {
 
 template <>
 struct RoundedSigmoid<Tier::f16, Hardware::plain> {
-  static constexpr float kLimit = 0x1.8p4f;
+  static constexpr float kLimit = 0x1.5fb3fp6f;
   static constexpr float kSlope = -0x1.715478p0f;
-  static constexpr float kOffset = -0x1.9999fcp-5f;
+  static constexpr float kOffset = -0x1.999ed8p-5f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.000008p0f, 0x1.62e3c4p-1f, 0x1.ebf66ap-3f, 0x1.c71cbep-5f, 0x1.3df7e6p-7f,
-                  0x1.27fe8ep-10f);
+    return horner(x, 0x1.00001ep1f, 0x1.62e3dap0f, 0x1.ebf6cep-2f, 0x1.c725d4p-4f, 0x1.3ddcfep-6f,
+                  0x1.2429b2p-9f);
   }
-  static constexpr float kUnit = 0x1.ee8f38p-1f;
+  static constexpr float kUnit = 0x1.ee8f2ep0f;
 };
 
 template <>
 struct RoundedSigmoid<Tier::f16, Hardware::avx512> {
-  static constexpr float kLimit = 0x1.8p4f;
+  static constexpr float kLimit = 0x1.5ea9c4p6f;
   static constexpr float kSlope = -0x1.715476p0f;
   static constexpr float kOffset = -0x1.999a2p-5f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.ffffep-1f, 0x1.62e5a8p-1f, 0x1.ebd1a8p-3f, 0x1.c9498p-5f, 0x1.2756a4p-7f,
-                  0x1.e89944p-10f);
+    return horner(x, 0x1.ffffep0f, 0x1.62e5a8p0f, 0x1.ebd1a8p-2f, 0x1.c9498p-4f, 0x1.2756a4p-6f,
+                  0x1.e89944p-9f);
   }
-  static constexpr float kUnit = 0x1.ee8f3cp-1f;
+  static constexpr float kUnit = 0x1.ee8f3cp0f;
 };
 
 template <>
 struct RoundedSigmoid<Tier::f16, Hardware::gpu> {
-  static constexpr float kLimit = 0x1.8p4f;
+  static constexpr float kLimit = 0x1.5e510cp6f;
   static constexpr float kSlope = -0x1.715478p0f;
   static constexpr float kOffset = -0x1.99a2dcp-5f;
   static constexpr float kUnit = 0x1.ee8eccp-1f;
@@ -719,10 +718,9 @@ struct RoundedSigmoid<Tier::bf16, Hardware::plain> {
   static constexpr float kOffset = -0x1.874274p-2f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.ffffc4p-1f, 0x1.62e1f4p-1f, 0x1.ec1eb4p-3f, 0x1.c97242p-5f,
-                  0x1.33763cp-7f);
+    return horner(x, 0x1.ffffc4p0f, 0x1.62e1f4p0f, 0x1.ec1eb4p-2f, 0x1.c97242p-4f, 0x1.33763cp-6f);
   }
-  static constexpr float kUnit = 0x1.88de8ap-1f;
+  static constexpr float kUnit = 0x1.88de8ap0f;
 };
 
 template <>
@@ -732,9 +730,9 @@ struct RoundedSigmoid<Tier::bf16, Hardware::avx512> {
   static constexpr float kOffset = -0x1.d0af46p-8f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.00003ep0f, 0x1.62d11ap-1f, 0x1.ee7e3p-3f, 0x1.aa122cp-5f, 0x1.bb8cd8p-7f);
+    return horner(x, 0x1.00003ep1f, 0x1.62d11ap0f, 0x1.ee7e3p-2f, 0x1.aa122cp-4f, 0x1.bb8cd8p-6f);
   }
-  static constexpr float kUnit = 0x1.fd7d1ep-1f;
+  static constexpr float kUnit = 0x1.fd7d1ep0f;
 };
 
 template <>
@@ -748,37 +746,37 @@ struct RoundedSigmoid<Tier::bf16, Hardware::gpu> {
 template <>
 struct RoundedSilu<Tier::f16, Hardware::plain> {
   static constexpr float kFloor = 0x1p-19f;
-  static constexpr float kLimit = 0x1.8p4f;
+  static constexpr float kLimit = 0x1.5fb3fp6f;
   static constexpr float kSlope = -0x1.715478p0f;
-  static constexpr float kOffset = -0x1.999e3p-5f;
+  static constexpr float kOffset = -0x1.99b03p-5f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.000018p0f, 0x1.62e3d8p-1f, 0x1.ebfa2ep-3f, 0x1.c72e94p-5f, 0x1.3cf976p-7f,
-                  0x1.25607cp-10f);
+    return horner(x, 0x1.ffffc4p0f, 0x1.62e396p0f, 0x1.ebfa5p-2f, 0x1.c71f48p-4f, 0x1.3c9e58p-6f,
+                  0x1.2c86a4p-9f);
   }
-  static constexpr float kUnit = 0x1.ee8f32p-1f;
+  static constexpr float kUnit = 0x1.ee8e08p0f;
 };
 
 template <>
 struct RoundedSilu<Tier::f16, Hardware::avx512> {
   static constexpr float kFloor = 0x1p-19f;
-  static constexpr float kLimit = 0x1.8p4f;
+  static constexpr float kLimit = 0x1.5ea9c4p6f;
   static constexpr float kSlope = -0x1.715476p0f;
-  static constexpr float kOffset = -0x1.996e9ap-5f;
+  static constexpr float kOffset = -0x1.996e06p-5f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.fffe24p-1f, 0x1.62e46ep-1f, 0x1.ebc1d6p-3f, 0x1.c9e2d4p-5f, 0x1.24ef1ap-7f,
-                  0x1.eeb84cp-10f);
+    return horner(x, 0x1.fffe1ep0f, 0x1.62e464p0f, 0x1.ebc268p-2f, 0x1.c9df5ap-4f, 0x1.24f6e4p-6f,
+                  0x1.eea628p-9f);
   }
-  static constexpr float kUnit = 0x1.ee8f4p-1f;
+  static constexpr float kUnit = 0x1.ee8f4p0f;
 };
 
 template <>
 struct RoundedSilu<Tier::f16, Hardware::gpu> {
   static constexpr float kFloor = 0x1p-19f;
-  static constexpr float kLimit = 0x1.8p4f;
+  static constexpr float kLimit = 0x1.5e510cp6f;
   static constexpr float kSlope = -0x1.715478p0f;
-  static constexpr float kOffset = -0x1.99417cp-5f;
+  static constexpr float kOffset = -0x1.994178p-5f;
   static constexpr float kUnit = 0x1.ee92dep-1f;
 };
 
@@ -790,9 +788,9 @@ struct RoundedSilu<Tier::bf16, Hardware::plain> {
   static constexpr float kOffset = 0x1.87f9f4p2f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.000004p0f, 0x1.62e0cap-1f, 0x1.ebfedep-3f, 0x1.c9d5aep-5f, 0x1.37440cp-7f);
+    return horner(x, 0x1.000004p1f, 0x1.62e0cap0f, 0x1.ebfedep-2f, 0x1.c9d5aep-4f, 0x1.37440cp-6f);
   }
-  static constexpr float kUnit = 0x1.17190cp6f;
+  static constexpr float kUnit = 0x1.17190cp7f;
 };
 
 template <>
@@ -803,9 +801,9 @@ struct RoundedSilu<Tier::bf16, Hardware::avx512> {
   static constexpr float kOffset = 0x1.9ff9f2p2f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.00006ep0f, 0x1.62cd66p-1f, 0x1.ee8decp-3f, 0x1.aa488cp-5f, 0x1.ba1accp-7f);
+    return horner(x, 0x1.00006ep1f, 0x1.62cd66p0f, 0x1.ee8decp-2f, 0x1.aa488cp-4f, 0x1.ba1accp-6f);
   }
-  static constexpr float kUnit = 0x1.69f1fcp6f;
+  static constexpr float kUnit = 0x1.69f1fcp7f;
 };
 
 template <>
@@ -819,47 +817,47 @@ struct RoundedSilu<Tier::bf16, Hardware::gpu> {
 
 template <>
 struct RoundedSoftplus<Tier::f16, Hardware::plain> {
-  static constexpr float kLimit = 0x1.8p4f;
-  static constexpr float kSlope = -0x1.715476p0f;
-  static constexpr float kOffset = -0x1.99ad3p-5f;
+  static constexpr float kLimit = 0x1.5fb3fp6f;
+  static constexpr float kSlope = -0x1.715474p0f;
+  static constexpr float kOffset = -0x1.99adeap-5f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.ffff4ep-1f, 0x1.62e39p-1f, 0x1.ebfe76p-3f, 0x1.c6bbb4p-5f, 0x1.3ab28ep-7f,
-                  0x1.51aa3p-10f);
+    return horner(x, 0x1.ffff46p0f, 0x1.62e39p0f, 0x1.ebfe3ap-2f, 0x1.c6b762p-4f, 0x1.3ad246p-6f,
+                  0x1.5459acp-9f);
   }
   template <class V>
   static VECACT_INLINE V ratio(V x) {
-    return horner(x, 0x1.0907dcp0f, -0x1.125cdcp-1f, 0x1.7a0ea4p-2f, -0x1.201aa8p-2f,
-                  0x1.b04146p-3f, -0x1.0f9f66p-3f, 0x1.cc2a4ep-5f, -0x1.700782p-7f);
+    return horner(x, 0x1.0907e2p-1f, -0x1.125cd4p-3f, 0x1.7a0e66p-5f, -0x1.201a9cp-6f,
+                  0x1.b04184p-8f, -0x1.0f9f2cp-9f, 0x1.cc2ae4p-12f, -0x1.700e24p-15f);
   }
 };
 
 template <>
 struct RoundedSoftplus<Tier::f16, Hardware::avx512> {
-  static constexpr float kLimit = 0x1.8p4f;
+  static constexpr float kLimit = 0x1.5ea9c4p6f;
   static constexpr float kSlope = -0x1.715474p0f;
-  static constexpr float kOffset = -0x1.999c1cp-5f;
+  static constexpr float kOffset = -0x1.99b08ap-5f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.fffe0ap-1f, 0x1.62e26cp-1f, 0x1.ebd6e6p-3f, 0x1.c9ac06p-5f, 0x1.246fdap-7f,
-                  0x1.f1da32p-10f);
+    return horner(x, 0x1.ffff46p0f, 0x1.62e37p0f, 0x1.ebd648p-2f, 0x1.c9bb2cp-4f, 0x1.2437d4p-6f,
+                  0x1.f29886p-9f);
   }
   template <class V>
   static VECACT_INLINE V ratio(V x) {
-    return horner(x, 0x1.09082cp0f, -0x1.125d3p-1f, 0x1.7a0e06p-2f, -0x1.201944p-2f, 0x1.b04154p-3f,
-                  -0x1.0f9e9ap-3f, 0x1.cc098ep-5f, -0x1.6fa5d8p-7f);
+    return horner(x, 0x1.0907fep-1f, -0x1.125cfap-3f, 0x1.7a0e3p-5f, -0x1.2019bcp-6f,
+                  0x1.b043e2p-8f, -0x1.0fa35ep-9f, 0x1.cc1532p-12f, -0x1.6fa9f6p-15f);
   }
 };
 
 template <>
 struct RoundedSoftplus<Tier::f16, Hardware::gpu> {
-  static constexpr float kLimit = 0x1.8p4f;
-  static constexpr float kSlope = -0x1.71546cp0f;
-  static constexpr float kOffset = -0x1.9a0a12p-5f;
+  static constexpr float kLimit = 0x1.5e510cp6f;
+  static constexpr float kSlope = -0x1.71546ep0f;
+  static constexpr float kOffset = -0x1.99edb2p-5f;
   template <class V>
   static VECACT_INLINE V ratio(V x) {
-    return horner(x, 0x1.09096cp0f, -0x1.125cd8p-1f, 0x1.7a012cp-2f, -0x1.201254p-2f,
-                  0x1.b061a4p-3f, -0x1.0fac64p-3f, 0x1.cb8d32p-5f, -0x1.6e818p-7f);
+    return horner(x, 0x1.0908cep0f, -0x1.125bd6p-1f, 0x1.7a009ap-2f, -0x1.20132p-2f, 0x1.b06242p-3f,
+                  -0x1.0faa6ep-3f, 0x1.cb84f8p-5f, -0x1.6e77aap-7f);
   }
 };
 
@@ -870,12 +868,12 @@ struct RoundedSoftplus<Tier::bf16, Hardware::plain> {
   static constexpr float kOffset = -0x1.873ffep-2f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.000022p0f, 0x1.62e282p-1f, 0x1.ec097p-3f, 0x1.c9456cp-5f, 0x1.33edc6p-7f);
+    return horner(x, 0x1.000022p1f, 0x1.62e282p0f, 0x1.ec097p-2f, 0x1.c9456cp-4f, 0x1.33edc6p-6f);
   }
   template <class V>
   static VECACT_INLINE V ratio(V x) {
-    return horner(x, 0x1.4d9f88p0f, -0x1.b23e1ep-1f, 0x1.708e4ep-1f, -0x1.363e2p-1f, 0x1.85a972p-2f,
-                  -0x1.deb08p-4f);
+    return horner(x, 0x1.4d9f88p-1f, -0x1.b23e1ep-3f, 0x1.708e4ep-4f, -0x1.363e2p-5f,
+                  0x1.85a972p-7f, -0x1.deb08p-10f);
   }
 };
 
@@ -886,12 +884,12 @@ struct RoundedSoftplus<Tier::bf16, Hardware::avx512> {
   static constexpr float kOffset = -0x1.d00e58p-8f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.00006p0f, 0x1.62d956p-1f, 0x1.ee52b2p-3f, 0x1.a953acp-5f, 0x1.bf306p-7f);
+    return horner(x, 0x1.00006p1f, 0x1.62d956p0f, 0x1.ee52b2p-2f, 0x1.a953acp-4f, 0x1.bf306p-6f);
   }
   template <class V>
   static VECACT_INLINE V ratio(V x) {
-    return horner(x, 0x1.014172p0f, -0x1.0231b8p-1f, 0x1.51fbccp-2f, -0x1.b6c97ap-3f,
-                  0x1.a8ad78p-4f, -0x1.919474p-6f);
+    return horner(x, 0x1.014172p-1f, -0x1.0231b8p-3f, 0x1.51fbccp-5f, -0x1.b6c97ap-7f,
+                  0x1.a8ad78p-9f, -0x1.919474p-12f);
   }
 };
 

@@ -64,7 +64,7 @@ VECACT_INLINE V tanh_by_addition(V x) {
 template <class Table, class V>
 VECACT_INLINE V tanh_by_exp2(V x) {
   const V square = x * x;
-  const V near = mul_add(mul_off_zero(Table::near_zero(square), square), x, x);
+  const V near = mul_add(mul_to_plus_zero(Table::near_zero(square), square), x, x);
   const V sum = scaled_exp<Table>(abs(x)) + V(Table::kUnit);
   const V far = neg_mul_add(V(Table::kTwoUnits), reciprocal(sum), V(1));
   return select_less(square, V(0.25), near, with_sign_of(far, x));
@@ -98,7 +98,7 @@ struct Tanh {
 template <class V>
 VECACT_INLINE V softcap_by_exp2(V x, V cap, V u) {
   const V square = u * u;
-  const V near = mul_add(mul_off_zero(horner(square, -1.0F / 3, 2.0F / 15), square), x, x);
+  const V near = mul_add(mul_to_plus_zero(horner(square, -1.0F / 3, 2.0F / 15), square), x, x);
   const V e = native_exp2(u * V(2 * ExpTableOf<V>::kLog2E));
   return select_less(square, V(0x1p-6), near, neg_mul_add(cap + cap, reciprocal(e + V(1)), cap));
 }
