@@ -212,7 +212,8 @@ TEST_P(Cpu, KeepsTheCallersFlushToZeroAndStaysAccurateUnderIt) {
       }
     }
     for (std::uint64_t bits = 0; variant.type.size == 2 && bits < 65536; ++bits) {
-      if (std::fabs(variant.type.decode(bits)) >= kFloat.smallest_normal()) x.push_back(bits);
+      // Any smaller input can have a result that is a hair below the normal range.
+      if (std::fabs(variant.type.decode(bits)) > 2 * kFloat.smallest_normal()) x.push_back(bits);
     }
     set_floating_point_mode(usual | kFlushToZero);
     const Bits y = run(op, variant, {x});
