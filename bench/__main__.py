@@ -7,7 +7,7 @@ frameworks  The Python package beside PyTorch and ONNX Runtime, and the cost of 
 models      Whole PyTorch models: eager, patched, compiled, and under vecact's backend.
 onnx        Whole models in ONNX Runtime, before and after they are rewritten.
 verdicts    Each speed target's ratio in the results, and whether it is met.
-docs        Writes the results into docs/performance.md and the README's chart.
+docs        Writes the results into the manual's tables and the README's chart.
 
 The first four add to the results. PART:GROUP,GROUP measures only some groups of cases, which
 PART:help lists. The exit status is 1 if a case fails or a result is wrong, but not for a missed

@@ -1,4 +1,4 @@
-"""Writes a run's tables between their markers in performance.md, and its chart."""
+"""Writes a run's tables between their markers in the manual, and its chart."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -230,20 +230,23 @@ def cell(value: object) -> str:
 
 def write(cases: list[Case], directory: Path) -> list[str]:
     """Returns what it wrote. A table whose cases the run lacks stays as it is."""
-    page = directory / "performance.md"
-    text, written = page.read_text(), []
+    texts = {page: (directory / page).read_text() for page in ("performance.md", "models.md")}
+    written = []
     for name, (make_rows, pattern) in TABLES.items():
+        page = "models.md" if make_rows in (models, onnx_models) else "performance.md"
+        text = texts[page]
         found = re.search(rf"<!-- {name} -->\n(.*?)<!-- end -->", text, re.DOTALL)
         if not found:
-            raise ValueError(f"{page} has no markers for the table {name}")
+            raise ValueError(f"{directory / page} has no markers for the table {name}")
         if not (own := pick(cases, pattern)):
             continue
         header, *rows = (f"| {' | '.join(map(cell, row))} |" for row in make_rows(own))
         rule = "|---" * (header.count("|") - 1) + "|"
         table = "\n".join((f"*{caption(own)}.*", header, rule, *rows, ""))
-        text = text[: found.start(1)] + table + text[found.end(1) :]
+        texts[page] = text[: found.start(1)] + table + text[found.end(1) :]
         written.append(name)
-    page.write_text(text)
+    for page, text in texts.items():
+        (directory / page).write_text(text)
     if pick(cases, "avx2 kernels:peers"):
         charted = pick(cases, "avx2 (kernels:peers|frameworks:f32)")
         chart.draw(charted, f"f32 with AVX2 on {caption(charted)}", directory / "images/speed.svg")

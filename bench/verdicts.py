@@ -97,6 +97,7 @@ ON_GPU = (
            "kernels:antialiased .* b?f16", COPY),
     Target("G5", "Softmax in at most {}x a copy's time", 1.15, "kernels:reductions softmax", COPY),
     Target("G5", "Softmax on long rows {}x as fast as PyTorch", 1.5, "frameworks:softmax", EAGER),
+    Target("P3", "Softmax on odd rows as fast as PyTorch", 1, "frameworks:odd_rows", EAGER),
     Target("G6", "Sums and maxima in at most {}x a copy's time", 1.11,
            "kernels:reductions (sum|max|dot)", COPY),
     Target("G7", "A GEMM with Snake in at most {}x the time without", 1.1, "kernels:gemm",

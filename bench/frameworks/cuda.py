@@ -17,6 +17,9 @@ DECODE_WIDTHS = (
 
 SIZES = {
     "softmax": [Size("softmax", kind, rows, 128256) for kind in TYPES for rows in (1024, 8)],
+    "odd_rows": [
+        Size("softmax", kind, 2**26 // cols, cols) for kind in TYPES for cols in (3, 7, 77, 50257)
+    ],
     "decode": [Size(op, kind, tokens, d) for tokens in (1, 16) for op, kind, d in DECODE_WIDTHS],
     "streaming": [
         *(Size("snake", "f32", *shape) for shape in SNAC_SHAPES),

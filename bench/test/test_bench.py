@@ -95,10 +95,15 @@ def test_a_change_of_pace_leaves_the_ratios():
     assert others == pytest.approx([2 * first, 4 * first])
 
 
+def copy_of_the_tables(directory):
+    shutil.copy(ROOT / "docs/models.md", directory)
+    return Path(shutil.copy(ROOT / "docs/performance.md", directory))
+
+
 @needs_peers
 def test_a_run_reaches_the_verdicts_and_the_docs(tmp_path):
     (tmp_path / "images").mkdir()
-    before = Path(shutil.copy(ROOT / "docs/performance.md", tmp_path)).read_text()
+    before = copy_of_the_tables(tmp_path).read_text()
     parts = "kernels:peers frameworks:f32,gated,calls verdicts docs"
     done = bench(f"{parts} --backend=avx2 --compile=none --docs={tmp_path}", tmp_path)
     assert done.returncode == 0, done.stderr
@@ -123,7 +128,7 @@ def test_a_miss_is_reported_from_one_machine(tmp_path):
             op, "f32", contenders=timed, group="kernels:elementwise", backend="cuda", cpu=cpu
         )
 
-    page = Path(shutil.copy(ROOT / "docs/performance.md", tmp_path))
+    page = copy_of_the_tables(tmp_path)
     cases = [case("relu", 1.05), case("gelu", 1.06)]
     assert "1 of 2 met\nG1  cuda   gelu" in verdicts.report(cases)
     assert docs.write(cases, tmp_path) == ["copies", "misses"]

@@ -150,7 +150,7 @@ struct Gelu {
 /// z is proportional to a * w, w = kShift + a^2. It reaches 90 and its absolute error is the tail's
 /// relative one, so w is carried in two parts. kShift and kStep are short numbers, which makes
 /// `rest` and the multiple of kStep exact; kStretch makes up for their rounding.
-/// Worst error: 3.48 ULP at -5.80850172.
+/// Worst error: 3.41 ULP at -2.51355267.
 template <class V>
 VECACT_INLINE V gelu_tanh_in_two_parts(V x) {
   using Table = GeluTanhTable<typename V::Lane, Tier::precise>;
