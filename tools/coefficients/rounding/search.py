@@ -1,4 +1,4 @@
-"""Finds constants that put every result into its interval, as RLIBM does (Lim et al. 2021).
+"""Finds constants that put every result into its interval, as RLIBM does.
 
 A result is a smooth function of the constants, plus the noise of its roundings. Newton's method
 finds where the smooth part makes it likeliest that no result is outside. Any small move from there
