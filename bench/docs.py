@@ -228,22 +228,25 @@ def cell(value: object) -> str:
     return f"{value:,.0f}" if value >= 99.95 else f"{value:#.3g}"
 
 
+def find_table(name: str, texts: dict[str, str]) -> tuple[str, re.Match[str]]:
+    for page, text in texts.items():
+        if found := re.search(rf"<!-- {name} -->\n(.*?)<!-- end -->", text, re.DOTALL):
+            return page, found
+    raise ValueError(f"{' and '.join(texts)} have no markers for the table {name}")
+
+
 def write(cases: list[Case], directory: Path) -> list[str]:
     """Returns what it wrote. A table whose cases the run lacks stays as it is."""
     texts = {page: (directory / page).read_text() for page in ("performance.md", "models.md")}
     written = []
     for name, (make_rows, pattern) in TABLES.items():
-        page = "models.md" if make_rows in (models, onnx_models) else "performance.md"
-        text = texts[page]
-        found = re.search(rf"<!-- {name} -->\n(.*?)<!-- end -->", text, re.DOTALL)
-        if not found:
-            raise ValueError(f"{directory / page} has no markers for the table {name}")
+        page, found = find_table(name, texts)
         if not (own := pick(cases, pattern)):
             continue
         header, *rows = (f"| {' | '.join(map(cell, row))} |" for row in make_rows(own))
         rule = "|---" * (header.count("|") - 1) + "|"
         table = "\n".join((f"*{caption(own)}.*", header, rule, *rows, ""))
-        texts[page] = text[: found.start(1)] + table + text[found.end(1) :]
+        texts[page] = found.string[: found.start(1)] + table + found.string[found.end(1) :]
         written.append(name)
     for page, text in texts.items():
         (directory / page).write_text(text)

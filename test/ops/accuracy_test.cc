@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <numeric>
 #include <random>
 
 #include "support/backend_fixture.h"
@@ -49,12 +48,6 @@ Inputs special_inputs(const Type& type, const Op& op) {
     }
   }
   return inputs;
-}
-
-Bits every_16_bit_number() {
-  Bits x(65536);
-  std::iota(x.begin(), x.end(), 0);
-  return x;
 }
 
 class Accuracy : public BackendTest {

@@ -2,7 +2,6 @@
 #include <cmath>
 #include <cstdint>
 #include <map>
-#include <numeric>
 #include <string>
 #include <utility>
 
@@ -10,8 +9,6 @@
 
 namespace vecact::test {
 namespace {
-
-constexpr std::int64_t kPatterns = 65536;
 
 double true_result(const Op& op, const Type& type, double x) {
   if (!std::isfinite(x)) return static_cast<double>(op.truth(type, {x}));
@@ -24,7 +21,8 @@ double true_result(const Op& op, const Type& type, double x) {
 const Bits& correct_results(const Op& op, const Type& type) {
   static std::map<std::pair<std::string, vecact_type>, Bits> known;
   Bits& y = known[{op.name, type.code}];
-  for (std::uint64_t bits = y.size(); bits < kPatterns; ++bits) {
+  if (!y.empty()) return y;
+  for (const std::uint64_t bits : every_16_bit_number()) {
     y.push_back(type.encode(true_result(op, type, type.decode(bits))));
   }
   return y;
@@ -33,8 +31,7 @@ const Bits& correct_results(const Op& op, const Type& type) {
 class Rounding : public BackendTest {};
 
 TEST_P(Rounding, IsCorrectOnEvery16BitInput) {
-  Bits x(kPatterns);
-  std::iota(x.begin(), x.end(), 0);
+  const Bits x = every_16_bit_number();
   int checked = 0;
   for_each_kernel([&](const Op& op, const Variant& variant) {
     if (variant.type.size != 2 || !op.is_unary() || op.in_mpfr_to_odd == nullptr) return;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <ios>
+#include <numeric>
 #include <sstream>
 
 DEFINE_bool(huge, false, "Also run on more than 2^31 elements, which takes 7 GB");
@@ -82,6 +83,12 @@ Bits special_values(const Type& type) {
     bits.push_back(bits[i] | type.encode(-0.0));
   }
   return bits;
+}
+
+Bits every_16_bit_number() {
+  Bits x(65536);
+  std::iota(x.begin(), x.end(), 0);
+  return x;
 }
 
 Bits mixed_values(const Type& type, std::size_t count) {

@@ -69,6 +69,9 @@ class BackendTest : public ::testing::TestWithParam<vecact_backend> {
 /// Zeros, infinities, NaNs, the ends of the type's ranges, and where formulas change their ways.
 Bits special_values(const Type& type);
 
+/// In the order of their bits.
+Bits every_16_bit_number();
+
 /// `count` values: normal(0, 4), with the special values scattered among them.
 Bits mixed_values(const Type& type, std::size_t count);
 
