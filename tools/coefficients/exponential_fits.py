@@ -1,6 +1,6 @@
 """Tables for the formulas that are built on an exponential: the precise and coarse tiers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from header import F32, Format, table
 from minimax import Fit, Real, fit_polynomial, horner, least_squares_step, minimax, nodes, round_to
@@ -12,6 +12,7 @@ CUBIC = 2 * mp.sqrt(2 / mp.pi) / SHIFT
 
 # gelu's rounding errors grow with |r|. With its exponential weighted evenly it reaches 4.14 ULP.
 GELU_EMPHASIS = (1, -0.2, 0.5)
+GELU_TANH_EMPHASIS = (1, 0.2, 0.7)  # Likewise, from 4.00 ULP.
 
 QUICK_RATE = mp.mpf("1.702")
 
@@ -86,9 +87,22 @@ def exp_table(lane: Format, degree: int) -> str:
 def sigmoid_table(lane: Format) -> str:
     members = [
         lane.constant("kLowest", -(lane.bias + 1) * mp.ln2),
-        lane.constant("kHighest", lane.bits),
+        lane.constant("kHighest", 64),
     ]
     return table("SigmoidTable", lane, "precise", None, members)
+
+
+def swish_ends(lane: Format, argument: Callable[[Real], Real], highest: Real) -> list[str]:
+    """Of x * sigmoid(argument(x)): the last x whose result is normal, and one whose result is x."""
+    last = mp.findroot(
+        lambda a: argument(a) - mp.log(a) - (lane.bias - 1) * mp.ln2,
+        (2, 1000),
+        solver="bisect",
+        maxsteps=400,
+    )
+    unit = mp.ldexp(1, mp.mag(last) - lane.bits)
+    lowest = -mp.floor(last / unit) * unit
+    return [lane.constant("kLowest", lowest), lane.constant("kHighest", highest)]
 
 
 def swish_table(name: str, rate: Real, lane: Format, degree: int) -> str:
@@ -99,6 +113,7 @@ def swish_table(name: str, rate: Real, lane: Format, degree: int) -> str:
     members = [
         f"static constexpr int kHeadroom = {SWISH_HEADROOM};",
         lane.constant("kLimit", (lane.bias + SWISH_HEADROOM) * step),
+        *swish_ends(lane, lambda a: rate * a, 64 * step),
         lane.constant("kSlope", -1 / step),
         lane.constant("kStepHigh", high),
         lane.constant("kStepLow", step - high),
@@ -240,10 +255,10 @@ def gelu_tanh_table(lane: Format, degree: int, headroom: int, search: int) -> st
     shift_error = SHIFT * step / true_step - shift
     stretch = step / true_step - 1 + shift_error / (limit * 0.87) ** 2
     reach = step / 2 + abs(stretch) * limit**3
-    fit = fit_exponential(mp.ln2 / step, reach, degree, lane.bits)
+    fit = fit_exponential(mp.ln2 / step, reach, degree, lane.bits, GELU_TANH_EMPHASIS)
     members = [
         f"static constexpr int kHeadroom = {headroom};",
-        lane.constant("kLimit", limit),
+        *swish_ends(lane, lambda a: CUBIC * a * (SHIFT + a * a), cubic_limit(116)),
         lane.constant("kStep", step),
         lane.constant("kShift", shift),
         lane.constant("kStretch", stretch),

@@ -16,6 +16,11 @@ namespace vecact::VECACT_TARGET {
 template <class Lane>
 inline constexpr std::int64_t kMostLines = 1024 / sizeof(Lane);
 
+/// A sum of squares starts here, so that it is never subnormal. A pass whose variance would show
+/// that is repeated at a larger scale.
+template <class Lane>
+inline constexpr Lane kLeastSquares = detail::Format<Lane>::kSmallestNormal;
+
 /// h, which on its way goes to `sum` unless that is null.
 template <class T>
 struct WrittenSum {
@@ -48,7 +53,7 @@ HWY_NOINLINE detail::Moments moments_of_row(const WrittenSum<T>& given, std::int
   for (const std::int64_t whole_end = cols - cols % kStep; col < whole_end;) {
     const std::int64_t block_end = std::min(col + Fold::kStepsPerBlock * kStep, whole_end);
     V sum(Fold::kNeutral);
-    V squares(0);
+    V squares(kLeastSquares<Lane>);
     for (; col < block_end; col += kStep) {
       const V d = mul_sub(h.load(Step{row, col}), V(scale), V(pivot));
       if constexpr (kCentres) sum = sum + d;
@@ -60,7 +65,8 @@ HWY_NOINLINE detail::Moments moments_of_row(const WrittenSum<T>& given, std::int
   if (col < cols) {
     const hn::ScalableTag<Lane> tag;
     Lanes<Lane> sum(Fold::kNeutral);
-    Lanes<Lane> squares(0);
+    auto squares = Lanes<Lane>::of(hn::IfThenElseZero(
+        hn::FirstN(tag, static_cast<std::size_t>(cols - col)), hn::Set(tag, kLeastSquares<Lane>)));
     for (; col < cols; col += std::int64_t{Lanes<Lane>::kLanes}) {
       const Edge<Lane> edge = edge_at<Lane>(row, col, cols);
       Lanes<Lane> d = mul_sub(h.load(edge), Lanes<Lane>(scale), Lanes<Lane>(pivot));
@@ -77,6 +83,11 @@ HWY_NOINLINE detail::Moments moments_of_row(const WrittenSum<T>& given, std::int
 
 template <class T>
 struct ColumnDeviations {
+  template <class V>
+  static HWY_INLINE void open(V* sums) {
+    sums[1] = V(kLeastSquares<Parameter<T>>);
+  }
+
   template <class Tile>
   HWY_INLINE void add(const Tile& tile, typename Tile::Vector* sums) const {
     const auto d = mul_sub(h.load(tile), scale.load(tile), pivot.load(tile));

@@ -44,25 +44,23 @@ struct Part {
           Value(table.at(Table::kShift) + entry, extra...)),
         a(table.at(Table::kA) + entry, extra...),
         g(table.at(Table::kG) + entry, extra...),
-        zero(table.at(Table::kZero) + entry, extra...),
         is_folded(table.is_folded()) {}
 
   HWY_INLINE void map(Shape shape, Streaming streaming) const {
-    if (is_folded) return map_rows(FoldedSnake<kTier>(), shape, streaming, y, x, a, g, zero);
+    if (is_folded) return map_rows(FoldedSnake<kTier>(), shape, streaming, y, x, a, g);
     map_plainly(GeneralSnake<kTier>(), shape, y, x, a, g);
   }
 
   /// Returns the number of rows done.
   [[nodiscard]] HWY_INLINE std::int64_t map_short_rows(Shape shape) const {
     if (!is_folded || shape.cols >= kShortRow) return 0;
-    return map_bands(FoldedSnake<kTier>(), shape, y, x, a, g, zero);
+    return map_bands(FoldedSnake<kTier>(), shape, y, x, a, g);
   }
 
   Sink<T> y;
   AffineSource<T, Value> x;
   Value a;
   Value g;
-  Value zero;
   bool is_folded;
 };
 

@@ -14,19 +14,23 @@
 HWY_BEFORE_NAMESPACE();
 namespace vecact::VECACT_TARGET {
 
+inline constexpr float kLoudestUsual = 0x1p10F;
+
 template <class V>
 struct Folded {
   using Table = detail::SnakeTable<typename V::Lane, Tier::precise>;
 
   HWY_INLINE Folded(const V& a, const V& g) : frequency(a * V(Table::kInversePi)), gain(g * V(4)) {}
 
-  /// Which lanes of one part were folded without loss, and leave an x under 2^-63 as it is.
+  /// Which lanes of one part were folded without loss, leave an x under 2^-63 as it is, and give a
+  /// usual x a phase that can be rounded.
   [[nodiscard]] HWY_INLINE auto is_sound(std::size_t k) const {
     const auto smallest = hn::Set(typename V::Tag(), std::numeric_limits<typename V::Lane>::min());
+    const auto highest = hn::Set(typename V::Tag(), 0x1p22 / kLoudestUsual);
     const auto largest = hn::Set(typename V::Tag(), 0x1p36);
     const auto size = hn::Abs(frequency.part[k]);
     return hn::And(hn::Ge(size, smallest),
-                   hn::And(hn::Le(size, largest), hn::Le(hn::Abs(gain.part[k]), largest)));
+                   hn::And(hn::Le(size, highest), hn::Le(hn::Abs(gain.part[k]), largest)));
   }
 
   [[nodiscard]] HWY_INLINE bool is_all_sound() const {
@@ -63,47 +67,35 @@ VECACT_SNAKE_OPERATIONS(double, pd, 64)
 #undef VECACT_SNAKE_OPERATIONS
 VECACT_EACH_PART(phase_if_audible, reduce)
 VECACT_EACH_PART(add_product_if_audible, add_product)
-#else
-// Without its sign and the top bit of its exponent, any number or NaN is in [0, 2). The precise
-// tier's sin^2 stays in [0, 1] that far, and unlike a min this needs no port that multiplies.
-template <class R>
-HWY_INLINE R clear_top_bits(R u) {
-  const hn::DFromV<R> tag;
-  const hn::RebindToUnsigned<decltype(tag)> bits;
-  return hn::And(
-      u, hn::BitCast(tag, hn::Set(bits, hwy::LimitsMax<hn::TFromD<decltype(bits)> >() >> 2)));
-}
-VECACT_EACH_PART(below_two, clear_top_bits)
 #endif
-
-template <class R>
-HWY_INLINE R sign_bit_of(R x) {
-  return hn::And(x, hn::SignBit(hn::DFromV<R>()));
-}
-VECACT_EACH_PART(zero_like, sign_bit_of)
 
 /// Takes parameters that are folded already, and sound.
 template <Tier kTier>
 struct FoldedSnake {
   template <class V>
   HWY_INLINE V operator()(const V& x, const V& frequency, const V& gain) const {
-    return (*this)(x, frequency, gain, zero_like(gain));
-  }
-
-  /// Where the gain changes with every register, loading its zero saves an operation. AVX-512
-  /// keeps a zero by its mask instead.
-  template <class V>
-  HWY_INLINE V operator()(const V& x, const V& frequency, const V& gain,
-                          [[maybe_unused]] const V& zero) const {
+    using F = detail::Format<typename V::Lane>;
+    const V least(F::kSmallestNormal);
 #if HWY_TARGET == HWY_AVX3
     const V phase = phase_if_audible(x, frequency);
-    const V u = mul_add(phase, phase, V(detail::Format<typename V::Lane>::kSmallestNormal));
-    return add_product_if_audible(x, gain, detail::quarter_sine_squared<kTier>(u, V(0)));
+    return add_product_if_audible(x, gain, of_square(mul_add(phase, phase, least)));
 #else
-    const V u = kTier == Tier::precise ? below_two(detail::unguarded_squared_phase(x, frequency))
-                                       : detail::squared_phase(x, frequency);
-    return mul_add(gain, detail::quarter_sine_squared<kTier>(u, zero), x);
+    if (HWY_LIKELY(all_within<64>(x, typename V::Lane{kLoudestUsual}))) {
+      const V phase = detail::unguarded_phase(x, frequency);
+      return mul_add(gain, of_square(mul_add(phase, phase, least)), x);
+    }
+    // Silence adds 0 to x, and a huge x has any sin^2 in [0, 1].
+    const V audible = select_less(abs(x), V(F::kRootOfSmallestNormal), V(0), x);
+    const V phase = detail::unguarded_phase(audible, frequency);
+    const V u = min_number(mul_add(phase, phase, least), V(0.25));
+    return select_equal(audible, V(0), x, mul_add(gain, of_square(u), audible));
 #endif
+  }
+
+ private:
+  template <class V>
+  static HWY_INLINE V of_square(const V& u) {
+    return detail::quarter_sine_squared<kTier>(u, V(0));
   }
 };
 

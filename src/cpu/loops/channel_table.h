@@ -11,12 +11,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace vecact::VECACT_TARGET {
 
-/// 24 KB of stack, which stay in the L1 cache.
+/// 16 KB of stack, which stay in the L1 cache.
 template <class P>
 class ChannelTable {
  public:
-  /// If is_folded(), the first three are the frequency, the gain and zero_like(gain).
-  enum Column { kA, kG, kZero, kScale, kShift };
+  /// If is_folded(), the first two are the frequency and the gain.
+  enum Column { kA, kG, kScale, kShift };
 
   /// The entries start `skew` lanes after an aligned address.
   explicit ChannelTable(const ChannelArgs& args, std::size_t skew = 0)
@@ -25,7 +25,7 @@ class ChannelTable {
 
   /// The entries that each column has room for.
   [[nodiscard]] HWY_INLINE std::int64_t capacity() const {
-    return is_affine_ ? kEntries / 6 : kEntries / 3;
+    return is_affine_ ? kEntries / 4 : kEntries / 2;
   }
 
   HWY_NOINLINE void load(const ChannelArgs& args, std::int64_t first, std::int64_t count) {
@@ -117,11 +117,11 @@ class ChannelTable {
  private:
   using V = Lanes<P>;
   static constexpr std::int64_t kLanes = V::kLanes;
-  static constexpr std::int64_t kEntries = 24576 / sizeof(P);
+  static constexpr std::int64_t kEntries = 16384 / sizeof(P);
 
   static constexpr P neutral(int column) { return column == kA || column == kScale ? P{1} : -P{0}; }
 
-  [[nodiscard]] int columns() const { return is_affine_ ? 5 : 3; }
+  [[nodiscard]] int columns() const { return is_affine_ ? 4 : 2; }
 
   /// Returns whether every channel was folded soundly.
   HWY_INLINE bool fold(const P* a, const P* g, std::int64_t count) {
@@ -131,7 +131,6 @@ class ChannelTable {
       const Folded<V> folded(ColumnValue<P>(a).load(tile), ColumnValue<P>(g).load(tile));
       hn::StoreU(folded.frequency.part[0], typename V::Tag(), at(kA) + c);
       hn::StoreU(folded.gain.part[0], typename V::Tag(), at(kG) + c);
-      hn::StoreU(zero_like(folded.gain).part[0], typename V::Tag(), at(kZero) + c);
       is_sound &= folded.is_all_sound();
     }
     return is_sound;

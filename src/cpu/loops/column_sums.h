@@ -25,7 +25,8 @@ class Totals {
   };
 };
 
-/// terms.add(tile, sums) adds a tile's terms to kSums vectors.
+/// terms.add(tile, sums) adds a tile's terms to kSums vectors. If there are several,
+/// terms.open(sums) comes before the first.
 ///
 /// What a lane adds up along a row is here a *strand*: the rows that are a period apart. Taken in
 /// the order of their reversed bits, strands meet as a row's halves do, and a short stack of
@@ -98,6 +99,9 @@ class ColumnSums {
     const typename V::Tag tag;
     V sums[std::size_t{kSums}];  // NOLINT(modernize-avoid-c-arrays): std::array lacks the target.
     for (V& each : sums) each = V(Adding<Lane>::kNeutral);
+    if constexpr (kSums > 1) {
+      if (strand.row < strand.end) terms.open(sums);
+    }
     for (tile.row = strand.row; tile.row < strand.end; tile.row += strand.period) {
       terms.prefetch_below(tile, to_next);  // A core would not guess this order.
       terms.add(tile, sums);

@@ -220,7 +220,7 @@ class LongSoftmax {
   struct ScaledExponential {
     template <class V>
     HWY_INLINE V operator()(const V& x, const V& maximum, const V& scale) const {
-      return detail::exp_of_nonpositive<kTier>(x - maximum) * scale;
+      return detail::exp_of_nonpositive<kTier>(x - detail::off_zero(maximum)) * scale;
     }
   };
 
@@ -229,7 +229,8 @@ class LongSoftmax {
 
   /// A segment that is all -inf must add 0 to its line, not NaN.
   static HWY_INLINE Lane shift_for(Lane largest) {
-    return largest == -detail::Format<Lane>::kInfinity ? 0 : largest;
+    if (largest == -detail::Format<Lane>::kInfinity) return 0;
+    return detail::off_zero(Lanes<Lane>(largest)).first();
   }
 };
 

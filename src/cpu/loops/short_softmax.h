@@ -138,7 +138,7 @@ class ShortRows {
       kept[i] = rows.masked(x.load(rows.at(i)), i);
       maximum = at_least(maximum, kept[i]);
     }
-    maximum = Rows::maximum_of(maximum);
+    maximum = detail::off_zero(Rows::maximum_of(maximum));
     V sum(0);
     for (std::int64_t i = 0; i < rows.count(); ++i) {
       kept[i] = detail::exp_of_nonpositive<kTier>(kept[i] - maximum);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cpu/simd/lanes.h"
+#include "cpu/simd/subnormals.h"
 
 #include <cstddef>
 #include <cstdint>

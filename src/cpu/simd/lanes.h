@@ -110,16 +110,25 @@ HWY_INLINE R clamped_abs(R x, R bound) {
   return hn::Min(hn::Abs(x), bound);
 }
 
-#if HWY_TARGET == HWY_AVX3 && HWY_COMPILER_GCC_ACTUAL
+#if HWY_TARGET == HWY_AVX3
 // vrangeps does both in one operation. On Sapphire Rapids it waits for the old value of its
 // destination, which costs up to 70%, and g++ 12's intrinsic does not clear that register first.
-HWY_INLINE hn::Vec512<float> clamped_abs(hn::Vec512<float> x, hn::Vec512<float> bound) {
+HWY_INLINE hn::Vec512<float> clamped_abs_or_zero(hn::Mask512<float> is_kept, hn::Vec512<float> x,
+                                                 hn::Vec512<float> bound) {
   constexpr int kLeastMagnitudeWithoutSign = 0b1010;
+#if HWY_COMPILER_GCC_ACTUAL
   __m512 result;
-  __asm__("vxorps %x0, %x0, %x0; vrangeps %3, %2, %1, %0"
+  __asm__("vxorps %x0, %x0, %x0; vrangeps %3, %2, %1, %0%{%4%}"
           : "=&v"(result)
-          : "v"(x.raw), "v"(bound.raw), "i"(kLeastMagnitudeWithoutSign));
+          : "v"(x.raw), "v"(bound.raw), "i"(kLeastMagnitudeWithoutSign), "Yk"(is_kept.raw));
   return {result};
+#else
+  return {_mm512_maskz_range_ps(is_kept.raw, x.raw, bound.raw, kLeastMagnitudeWithoutSign)};
+#endif
+}
+
+HWY_INLINE hn::Vec512<float> clamped_abs(hn::Vec512<float> x, hn::Vec512<float> bound) {
+  return clamped_abs_or_zero({0xffff}, x, bound);
 }
 #endif
 
@@ -294,6 +303,27 @@ HWY_INLINE bool all_positive_normal(const Lanes<T, kParts>& x) {
     lowest = hn::Min(lowest, hn::BitCast(tag, hn::Add(hn::BitCast(bits, each), least)));
   }
   return hn::AllFalse(tag, hn::Lt(lowest, hn::BitCast(tag, hn::Add(least, least))));
+}
+
+/// Less the window's start, a number in it has only low bits, apart from its sign.
+template <int kBinades, class T, std::size_t kParts>
+HWY_INLINE bool all_within(const Lanes<T, kParts>& x, typename Lanes<T>::Lane end) {
+  const hn::RebindToUnsigned<typename Lanes<T>::Tag> tag;
+  using Bits = hn::TFromD<decltype(tag)>;
+  constexpr Bits kSpan = Bits{kBinades} << detail::Format<T>::kFractionBits;
+  const auto start = hn::Set(tag, hwy::BitCastScalar<Bits>(end) - kSpan);
+  auto any = hn::Sub(hn::BitCast(tag, x.part[0]), start);
+  for (std::size_t k = 1; k < kParts; ++k) {
+    any = hn::Or(any, hn::Sub(hn::BitCast(tag, x.part[k]), start));
+  }
+  const auto high = hn::Set(tag, hwy::SignMask<T>() - kSpan);
+#if HWY_TARGET == HWY_AVX3
+  return _mm512_test_epi32_mask(any.raw, high.raw) == 0;
+#elif HWY_TARGET == HWY_AVX2
+  return _mm256_testz_si256(any.raw, high.raw) != 0;
+#else
+  return hn::AllTrue(tag, hn::Eq(hn::And(any, high), hn::Zero(tag)));
+#endif
 }
 
 template <std::size_t kParts>

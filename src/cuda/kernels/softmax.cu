@@ -18,8 +18,6 @@ namespace vecact::cuda {
 namespace {
 
 constexpr int kHeldSlots = 8;
-constexpr int kShortBlock = 128;
-constexpr int kShortLength = 4;
 constexpr int kShortLines = 4;  // Of a thread.
 
 template <class T, class Summary, class Line>
@@ -32,6 +30,8 @@ __global__ void __launch_bounds__(kMostSharingBlock, 2) softmax_kernel(Lines<T> 
   follow_previous_kernel();
   line.arrive();
 
+  const auto in_block = [&](auto total) { return line.total(total, lines.threads); };
+  const bool is_whole = Line::kIsStaged || (lines.blocks == 1 && lines.length <= round * kSize);
   Summary summary;
   Held<T, kSize, kHeldSlots> held;
   held.count = slots;
@@ -41,18 +41,18 @@ __global__ void __launch_bounds__(kMostSharingBlock, 2) softmax_kernel(Lines<T> 
       held.for_each([&](int k) { line.prefetch(line.slot(first + k * spacing)); });
     held.for_each(
         [&](int k) { held.packs[k] = line.load(line.slot(first + k * spacing), padding); });
-    summary.take(held, first == line.rank);
+    summary.take(held, first == line.rank, is_whole, in_block);
     first += round;
   } while (!Line::kIsStaged && first * kSize < line.length);
 
-  summary.merge([&](auto total) { return line.total(total, lines.threads); });
+  summary.merge(is_whole, in_block);
   if (!Line::kIsStaged && lines.blocks > 1) {
     __shared__ alignas(Summary) unsigned char storage[sizeof(Summary)];
     auto* of_block = reinterpret_cast<Summary*>(storage);
     if (threadIdx.x == 0) *of_block = summary;
     meet_cluster();
     summary = *in_block_of_cluster(of_block, threadIdx.x & (lines.blocks - 1));
-    summary.merge([&](auto total) { return total_in_warp(total, lines.blocks); });
+    summary.merge(false, [&](auto total) { return total_in_warp(total, lines.blocks); });
     release_cluster();
   }
 
@@ -75,37 +75,57 @@ __global__ void __launch_bounds__(kMostSharingBlock, 2) softmax_kernel(Lines<T> 
   if (lines.blocks > 1) leave_cluster();
 }
 
-/// A thread takes whole lines.
-template <class T, class Summary>
-__global__ void __launch_bounds__(kShortBlock) short_softmax_kernel(Lines<T> lines, bool are_rows) {
+/// A thread takes whole lines, of up to kLength.
+template <class T, class Summary, int kLength, bool kIsStaged>
+__global__ void __launch_bounds__(kStagingBlock)
+    short_softmax_kernel(Lines<T> lines, bool are_rows) {
   using P = Parameter<T>;
-  const std::int64_t x_step = are_rows ? 1 : lines.x.stride;
-  const std::int64_t y_step = are_rows ? 1 : lines.y.stride;
+  const Stretch<T, kShortLines * kLength / kSlotSize<T>> stretch(lines,
+                                                                 kShortLines * kStagingBlock);
+  const std::int64_t x_step = kIsStaged || are_rows ? 1 : lines.x.stride;
+  const std::int64_t y_step = kIsStaged || are_rows ? 1 : lines.y.stride;
   LineBase<T> own[kShortLines];
-  Held<P, kShortLength, 1> held[kShortLines];
+  Held<P, kLength, 1> held[kShortLines];
   follow_previous_kernel();
+  if constexpr (kIsStaged) stretch.read();
 #pragma unroll
   for (int k = 0; k < kShortLines; ++k) {
-    own[k].place(lines, (std::uint64_t{blockIdx.x} * kShortLines + k) * kShortBlock + threadIdx.x,
-                 are_rows);
-    held[k] = {1, {Pack<P, kShortLength>::of([&](int i) {
+    const int in_block = k * kStagingBlock + static_cast<int>(threadIdx.x);
+    if constexpr (kIsStaged) {
+      stretch.place(own[k], in_block);
+    } else {
+      own[k].place(lines, std::uint64_t{blockIdx.x} * kShortLines * kStagingBlock + in_block,
+                   are_rows);
+    }
+    held[k] = {1, {Pack<P, kLength>::of([&](int i) {
                  return i < static_cast<int>(own[k].length)
                             ? Pack<T, 1>::load(own[k].x + i * x_step, WholeSlot{})[0]
                             : Lanes<P>(-detail::Format<P>::kInfinity);
                })}};
   }
+  if constexpr (kIsStaged) __syncthreads();  // y takes the place of x.
 #pragma unroll
   for (int k = 0; k < kShortLines; ++k) {
     Summary summary;
-    summary.take(held[k], true);
+    summary.take(held[k], true, false, [](auto total) { return total; });
     const auto formula = summary.formula();
 #pragma unroll
-    for (int i = 0; i < kShortLength; ++i) {
+    for (int i = 0; i < kLength; ++i) {
       const Bits<T> y = narrow<T>(formula(held[k].packs[0][i]).value);
       if (i < static_cast<int>(own[k].length))
         *reinterpret_cast<Bits<T>*>(own[k].y + i * y_step) = y;
     }
   }
+  if constexpr (kIsStaged) stretch.write();
+}
+
+template <class T, class Summary, int kLength>
+vecact_status launch_short(const BatchArgs& args, const Lines<T>& lines, bool are_rows) {
+  const Grid grid = {divide_up(lines.count, kShortLines * kStagingBlock), kStagingBlock};
+  VECACT_LAUNCH_IF(
+      args, are_rows && lines.are_dense_rows(),
+      launch<short_softmax_kernel<T, Summary, kLength, true>>(args, grid, lines, true));
+  return launch<short_softmax_kernel<T, Summary, kLength, false>>(args, grid, lines, are_rows);
 }
 
 template <template <class> class Summary, template <class> class Line>
@@ -116,9 +136,8 @@ struct Softmax {
     constexpr auto kKernel = softmax_kernel<T, Own, Line<T>>;
     Lines<T> lines = Line<T>::all_of(args);
     constexpr bool kAreRows = std::is_same_v<Line<T>, RowLine<T>>;
-    const Grid short_grid = {divide_up(lines.count, kShortLines * kShortBlock), kShortBlock};
-    VECACT_LAUNCH_IF(args, lines.length <= kShortLength,
-                     launch<short_softmax_kernel<T, Own>>(args, short_grid, lines, kAreRows));
+    VECACT_LAUNCH_IF(args, lines.length <= 4, launch_short<T, Own, 4>(args, lines, kAreRows));
+    VECACT_LAUNCH_IF(args, lines.length <= 8, launch_short<T, Own, 8>(args, lines, kAreRows));
     const std::int64_t slots = divide_up(lines.length, kSlotSize<T>);
     // Few slots for each thread finish a small call sooner, and many keep a large one's memory
     // busy.

@@ -23,6 +23,13 @@ struct Lines {
         count(args.batch * lines),
         length(elements) {}
 
+  /// If they are rows: whether those of x, and those of y, are one stretch of memory.
+  bool are_dense_rows() const {
+    const auto rows = static_cast<std::int64_t>(in_an_item.value());
+    return x.stride == length && y.stride == length &&
+           (rows == count || (x_batch_stride == rows * length && y_batch_stride == rows * length));
+  }
+
   Source<T> x;
   Sink<T> y;
   std::int64_t x_batch_stride;

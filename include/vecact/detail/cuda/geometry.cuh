@@ -44,11 +44,11 @@ __host__ __device__ int skew_of(const T* row) {
   return static_cast<int>(reinterpret_cast<std::uintptr_t>(row) / sizeof(T) % kSize);
 }
 
-/// Slot `index` of a row. One past the row's end is empty.
-template <int kSize>
-VECACT_INLINE Slot slot_in_row(std::int64_t row, std::uint64_t index, int skew, std::int64_t cols) {
-  const std::int64_t col = static_cast<std::int64_t>(index) * kSize - skew;
-  const std::int64_t left = cols - col;
+/// Slot `index` of a row. One past the row's end is empty. Count is int or std::int64_t.
+template <int kSize, class Count>
+VECACT_INLINE Slot slot_in_row(std::int64_t row, std::uint64_t index, int skew, Count cols) {
+  const Count col = static_cast<Count>(index) * kSize - skew;
+  const Count left = cols - col;
   return {row, col, index == 0 ? skew : 0,
           left >= kSize ? kSize
           : left > 0    ? static_cast<int>(left)

@@ -176,6 +176,11 @@ VECACT_INLINE bool all_positive_normal(Lanes<T> /*x*/) {
   return false;
 }
 
+template <int kBinades, class T>
+VECACT_INLINE bool all_within(Lanes<T> /*x*/, typename Lanes<T>::Lane /*end*/) {
+  return false;
+}
+
 VECACT_INLINE F32 shift_into_exponent(F32 x) {
   return F32(__uint_as_float(__float_as_uint(x.value) << Format<float>::kFractionBits));
 }

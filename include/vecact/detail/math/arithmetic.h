@@ -1,8 +1,9 @@
 // The ops that need no approximation. Each has one formula, and so one kernel, for both f32 tiers.
-// Unless it says otherwise, each is exact or rounds once.
+// Unless it says otherwise, each is exact or rounds once. A subnormal product may become 0.
 #pragma once
 
 #include <vecact/detail/math/lanes.h>
+#include <vecact/detail/math/subnormals.h>
 
 #include <type_traits>
 
@@ -47,7 +48,7 @@ struct Relu {
 struct Relu2 {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
-    x = at_least(x, V(0));
+    x = select_less(x, V(Format<typename V::Lane>::kRootOfSmallestNormal), V(0), x);
     return x * x;
   }
 };
@@ -57,7 +58,8 @@ struct LeakyRelu {
   VECACT_INLINE V operator()(V x, V slope) const {
     // With no slope, the limit at -inf is 0.
     const V lowest = select_less(V(0), abs(slope), V(-Format<typename V::Lane>::kInfinity), V(-1));
-    return select_less(x, V(0), at_least(x, lowest) * slope, x);
+    return select_less(x, V(0), at_least(rarely_flushed(x, least_factor(slope)), lowest) * slope,
+                       x);
   }
 };
 
@@ -91,7 +93,7 @@ struct HardSigmoid {
 struct HardSwish {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
-    x = at_least(x, V(-3));
+    x = at_least(rarely_flushed(x, least_input<V>(2)), V(-3));
     return x * at_most(HardSigmoid::ramp(x), V(1));
   }
 };
@@ -115,6 +117,8 @@ struct HardSigmoidAffine {
 
   template <class V>
   VECACT_INLINE V operator()(V x, V slope, V offset) const {
+    // Beside a usual offset, a subnormal x changes no bit.
+    x = rarely_flushed(x, select_less(abs(slope), abs(offset) * V(0x1p90), least_input<V>(), V(0)));
     return at_most(max_of(mul_add(slope, x, offset), V(0)), V(1));
   }
 };
@@ -144,7 +148,7 @@ struct Lerp {
     const V stepped = neg_mul_add(abs(t), gap, a);
     const V y = select_equal(t, V(0), a, select_equal(t, V(1), b, stepped));
     const V infinity(Format<typename V::Lane>::kInfinity);
-    if (__builtin_expect(all_less(abs(gap), infinity), 1)) return y;
+    if (VECACT_LIKELY(all_less(abs(gap), infinity))) return y;
     // Ends whose difference overflows have opposite signs, so both these terms move the same way.
     return select_less(abs(gap), infinity, y, mul_add(t, b, (V(1) - t) * a));
   }
@@ -164,13 +168,22 @@ struct HardSwishIn16Bits {
   }
 };
 
+/// It keeps a subnormal result, to round that correctly.
+struct Relu2InBf16 {
+  template <class V>
+  VECACT_INLINE V operator()(V x) const {
+    const V positive = at_least(x, V(0));
+    return gentle_product(positive, positive, x, x);
+  }
+};
+
 // clang-format off
 template <Tier> using Identity = untiered::Identity;
 template <Tier> using Abs = untiered::Abs;
 template <Tier> using Neg = untiered::Neg;
 template <Tier> using IsNan = untiered::IsNan;
 template <Tier> using Relu = untiered::Relu;
-template <Tier> using Relu2 = untiered::Relu2;
+template <Tier kTier> using Relu2 = std::conditional_t<kTier == Tier::bf16, Relu2InBf16, untiered::Relu2>;
 template <Tier> using LeakyRelu = untiered::LeakyRelu;
 template <Tier> using Clamp = untiered::Clamp;
 template <Tier> using HardSigmoid = untiered::HardSigmoid;

@@ -88,13 +88,13 @@ struct SigmoidTable;
 template <>
 struct SigmoidTable<float, Tier::precise> {
   static constexpr float kLowest = -0x1.62e43p6f;
-  static constexpr float kHighest = 0x1.8p4f;
+  static constexpr float kHighest = 0x1p6f;
 };
 
 template <>
 struct SigmoidTable<double, Tier::precise> {
   static constexpr double kLowest = -0x1.62e42fefa39efp9;
-  static constexpr double kHighest = 0x1.a8p5;
+  static constexpr double kHighest = 0x1p6;
 };
 
 // Fitted to 2^-16.8.
@@ -119,6 +119,8 @@ template <>
 struct SiluTable<float, Tier::precise> {
   static constexpr int kHeadroom = 26;
   static constexpr float kLimit = 0x1.a834c2p6f;
+  static constexpr float kLowest = -0x1.6f6d56p6f;
+  static constexpr float kHighest = 0x1.62e43p5f;
   static constexpr float kSlope = -0x1.715476p0f;
   static constexpr float kStepHigh = 0x1.62e4p-1f;
   static constexpr float kStepLow = 0x1.7f7d1cp-20f;
@@ -133,6 +135,8 @@ template <>
 struct SiluTable<double, Tier::precise> {
   static constexpr int kHeadroom = 26;
   static constexpr double kLimit = 0x1.6b8e421b3d5d9p9;
+  static constexpr double kLowest = -0x1.657bfcf5db0ccp9;
+  static constexpr double kHighest = 0x1.62e42fefa39efp5;
   static constexpr double kSlope = -0x1.71547652b82fep0;
   static constexpr double kStepHigh = 0x1.62e42fefa38p-1;
   static constexpr double kStepLow = 0x1.ef35793c7673p-45;
@@ -208,6 +212,8 @@ template <>
 struct GeluQuickTable<float, Tier::precise> {
   static constexpr int kHeadroom = 26;
   static constexpr float kLimit = 0x1.f27ac2p5f;
+  static constexpr float kLowest = -0x1.ad3b62p5f;
+  static constexpr float kHighest = 0x1.a10754p4f;
   static constexpr float kSlope = -0x1.3a4cbep1f;
   static constexpr float kStepHigh = 0x1.a108p-2f;
   static constexpr float kStepLow = -0x1.58979p-19f;
@@ -222,6 +228,8 @@ template <>
 struct GeluQuickTable<double, Tier::precise> {
   static constexpr int kHeadroom = 26;
   static constexpr double kLimit = 0x1.ab35c17f5eabfp8;
+  static constexpr double kLowest = -0x1.a3c340066ca6fp8;
+  static constexpr double kHighest = 0x1.a10753b4384c1p4;
   static constexpr double kSlope = -0x1.3a4cbdc7ee26bp1;
   static constexpr double kStepHigh = 0x1.a10753b4388p-2;
   static constexpr double kStepLow = -0x1.9f5fd471aef98p-45;
@@ -695,35 +703,37 @@ struct GeluTailTable<float, Tier::precise> {
 template <class Lane, Tier kTier>
 struct GeluTanhTable;
 
-// Fitted to 2^-23.1.
+// Fitted to 2^-22.7.
 template <>
 struct GeluTanhTable<float, Tier::precise> {
   static constexpr int kHeadroom = 4;
-  static constexpr float kLimit = 0x1.44c9b2p3f;
+  static constexpr float kLowest = -0x1.43386ap3f;
+  static constexpr float kHighest = 0x1.361be8p3f;
   static constexpr float kStep = 0x1.36ep3f;
   static constexpr float kShift = 0x1.65d978p4f;
   static constexpr float kStretch = 0x1.450148p-14f;
   template <class V>
   static VECACT_INLINE V q(V x) {
-    return horner(x, 0x1.243f2p0f, 0x1.4d9e92p-5f, 0x1.fbd9b2p-11f, 0x1.2385c2p-16f,
-                  0x1.073952p-22f);
+    return horner(x, 0x1.243f22p0f, 0x1.4d9e64p-5f, 0x1.fbd61ep-11f, 0x1.23978cp-16f,
+                  0x1.0847bcp-22f);
   }
 };
 
-// Fitted to 2^-57.2.
+// Fitted to 2^-56.8.
 template <>
 struct GeluTanhTable<double, Tier::precise> {
   static constexpr int kHeadroom = 5;
-  static constexpr double kLimit = 0x1.5302e4dd87852p4;
+  static constexpr double kLowest = -0x1.52d480630b9ccp4;
+  static constexpr double kHighest = 0x1.361be7419d807p3;
   static constexpr double kStep = 0x1.36d9d5484cp3;
   static constexpr double kShift = 0x1.65d25eb2d5b8p4;
   static constexpr double kStretch = -0x1.e9c4dd9556d0ap-28;
   template <class V>
   static VECACT_INLINE V q(V x) {
-    return horner(x, 0x1.2444f2c7cb3c1p1, 0x1.4dad5c69a8043p-4, 0x1.fbef7a89cf744p-10,
-                  0x1.21f2fa8b4058p-15, 0x1.08d2976fcf6d8p-21, 0x1.931f5fddb57bp-28,
-                  0x1.06fdea7de10acp-34, 0x1.2c40285a7bb38p-41, 0x1.30b603fc6765p-48,
-                  0x1.170b0ff00faffp-55, 0x1.cac0906d557ffp-63);
+    return horner(x, 0x1.2444f2c7cb3c1p1, 0x1.4dad5c69a8046p-4, 0x1.fbef7a89cf787p-10,
+                  0x1.21f2fa8b3fbedp-15, 0x1.08d2976fc3d88p-21, 0x1.931f5fe01af17p-28,
+                  0x1.06fdeaa85964cp-34, 0x1.2c40248cb855cp-41, 0x1.30b585039cb3fp-48,
+                  0x1.170f3da8a7821p-55, 0x1.cbcb9e157b578p-63);
   }
 };
 

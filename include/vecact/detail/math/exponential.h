@@ -4,6 +4,7 @@
 #include <vecact/detail/math/coefficients.h>
 #include <vecact/detail/math/lanes.h>
 #include <vecact/detail/math/rounding_tables.h>
+#include <vecact/detail/math/subnormals.h>
 
 namespace vecact::detail {
 
@@ -68,7 +69,7 @@ template <int kSign = 1, int Headroom = 0, class V>
 VECACT_INLINE SplitExponential<V> split_exp(V x) {
   const PowerOfTwo<V> power = nearest_power_of_two<Headroom>(x, V(kSign * ExpTableOf<V>::kLog2E));
   const V r = remainder_by_ln2<kSign>(x, power.exponent);
-  return {power.value, mul_add(ExpTableOf<V>::past_linear(r) * r, r, r)};
+  return {power.value, mul_add(mul_off_zero(ExpTableOf<V>::past_linear(r), r), r, r)};
 }
 
 /// e^x within 3 ULP, for an x within the range of nearest_power_of_two.
@@ -163,14 +164,14 @@ struct Exp {
     if constexpr (kIs16Bit<kTier>) {
       return exp_in_16_bits<kTier>(x);
     } else if constexpr (kTier == Tier::precise && V::kHasScale) {
-      x = at_most(x, V(Table::kHighest));
+      x = at_most(off_zero(x), V(Table::kHighest));
       const V exponent = nearest_power_of_two(x, V(Table::kLog2E)).exponent;
       const V r = remainder_by_ln2(x, exponent);
       return scale_or_zero(mul_add(Table::q(r), r, V(1)), exponent);
     } else if constexpr (kTier != Tier::precise && kExp2Saturates<V>) {
-      return coarse_exp2(x * V(Table::kLog2E));
+      return coarse_exp2(off_zero(x) * V(Table::kLog2E));
     } else {
-      x = at_most(at_least(x, V(Table::kLowest)), V(Table::kHighest));
+      x = tamed(x, Table::kLowest, Table::kHighest);
       const PowerOfTwo<V> power = power_of_two_below(x, Table::kLog2E);
       if constexpr (kTier == Tier::precise) {
         const V r = remainder_by_ln2(x, power.exponent);
@@ -193,8 +194,7 @@ struct Expm1InTier {
   VECACT_INLINE V operator()(V x) const {
     // The largest results have a power that overflows, so this computes half of the result. Half of
     // a tiny x may be subnormal, so that x passes as it is.
-    auto [half, excess] =
-        split_half(at_most(at_least(x, V(kExpm1Floor<V>)), V(ExpTableOf<V>::kHighest)));
+    auto [half, excess] = split_half(x);
     const V y = mul_add(half, excess, half - V(0.5));
     return select_less(abs(x), V(0x1p-60), x, y + y);
   }
@@ -204,11 +204,12 @@ struct Expm1InTier {
   static VECACT_INLINE SplitExponential<V> split_half(V x) {
     if constexpr (kIs16Bit<kTier>) {
       using Table = RoundedExpm1<kTier, kHardwareOf<V>>;
+      x = at_most(at_least(x, V(kExpm1Floor<V>)), V(ExpTableOf<V>::kHighest));
       const PowerOfTwo<V> half = nearest_power_of_two<-1>(x, V(ExpTableOf<V>::kLog2E));
       const V r = mul_add(half.exponent, V(Table::kStep), x);
       return {half.value, r * Table::ratio(r)};
     } else {
-      return split_exp<1, -1>(x);
+      return split_exp<1, -1>(tamed(x, kExpm1Floor<V>, ExpTableOf<V>::kHighest, V(0x1p-60)));
     }
   }
 };
@@ -221,18 +222,22 @@ template <Tier kTier>
 struct EluInTier {
   template <class V>
   VECACT_INLINE V operator()(V x, V alpha) const {
-    return select_less(x, V(0), alpha * expm1_of_negative(x), x);
+    return select_less(x, V(0), -alpha * one_minus_exp(x, alpha), x);
   }
 
  private:
+  /// For a negative x. It is +0 where that is flushed.
   template <class V>
-  static VECACT_INLINE V expm1_of_negative(V x) {
+  static VECACT_INLINE V one_minus_exp(V x, [[maybe_unused]] V alpha) {
     if constexpr (kTier == Tier::coarse && V::kHasExp2) {
-      const V near = x * horner(x, 1, 0.5F, 1.0F / 6, 1.0F / 24);
-      return select_less(V(-0x1p-4), x, near, native_exp2(x * V(ExpTableOf<V>::kLog2E)) - V(1));
+      const V near = x * horner(x, -1, -0.5F, -1.0F / 6, -1.0F / 24);
+      return select_less(V(-0x1p-4), x, near, V(1) - native_exp2(x * V(ExpTableOf<V>::kLog2E)));
     } else {
-      auto [power, excess] = split_exp<-1>(clamped_abs(x, V(-kExpm1Floor<V>)));
-      return mul_add(power, excess, power - V(1));
+      if (!VECACT_LIKELY(all_within<64>(x, -kExpm1Floor<V>))) {
+        x = -clamped_abs(flushed(x, least_factor(alpha)), V(-kExpm1Floor<V>));
+      }
+      auto [power, excess] = split_exp(x);
+      return neg_mul_add(power, excess, V(1) - power);
     }
   }
 };

@@ -6,6 +6,7 @@
 #include <vecact/detail/math/gelu.h>
 #include <vecact/detail/math/lanes.h>
 #include <vecact/detail/math/sigmoid.h>
+#include <vecact/detail/math/subnormals.h>
 
 namespace vecact::detail {
 
@@ -13,19 +14,33 @@ template <class Activation>
 struct Gated {
   template <class V>
   VECACT_INLINE V operator()(V gate, V up) const {
-    return Activation()(gate) * up;
+    return gentle_product(Activation()(gate), up, gate, up);
   }
 };
 
-/// An f16 GELU follows its tail only as far as f16 shows it, and a large `up` shows more.
-template <Tier kTier>
-inline constexpr Tier kWithWholeTail = kTier == Tier::f16 ? Tier::precise : kTier;
+/// It is exact, and as short as `mul`.
+struct GatedRelu {
+  template <class V>
+  VECACT_INLINE V operator()(V gate, V up) const {
+    return untiered::Relu()(gate) * up;
+  }
+};
+
+template <template <Tier> class Gelu, Tier kTier>
+struct GeluAsGate {
+  template <class V>
+  VECACT_INLINE V operator()(V gate) const {
+    if constexpr (kTier == Tier::bf16) gate = rarely_flushed(gate, least_input<V>(2));
+    // An f16 GELU follows its tail only as far as f16 shows it, and a large `up` shows more.
+    return Gelu < kTier == Tier::f16 ? Tier::precise : kTier > ()(gate);
+  }
+};
 
 // clang-format off
 template <Tier kTier> using SiluAndMul = Gated<Silu<kUnrounded<kTier>>>;
-template <Tier kTier> using GeluAndMul = Gated<Gelu<kWithWholeTail<kTier>>>;
-template <Tier kTier> using GeluTanhAndMul = Gated<GeluTanh<kWithWholeTail<kTier>>>;
-template <Tier kTier> using ReluAndMul = Gated<Relu<kTier>>;
+template <Tier kTier> using GeluAndMul = Gated<GeluAsGate<Gelu, kTier>>;
+template <Tier kTier> using GeluTanhAndMul = Gated<GeluAsGate<GeluTanh, kTier>>;
+template <Tier> using ReluAndMul = GatedRelu;
 template <Tier kTier> using SigmoidAndMul = Gated<Sigmoid<kUnrounded<kTier>>>;
 // clang-format on
 
@@ -41,7 +56,7 @@ struct ClampedSwiglu {
   VECACT_INLINE V operator()(V gate, V up, V alpha, V limit, V beta) const {
     limit = abs(limit);  // Backends order zeros alike only if the upper bound is +0.
     const V factor = at_most(at_least(up, -limit), limit) + beta;
-    return Swish<kTier>()(at_most(gate, limit), alpha) * factor;
+    return gentle_product(Swish<kTier>()(at_most(gate, limit), alpha), factor, gate, up);
   }
 };
 
@@ -56,7 +71,8 @@ struct SiluAndMulClamped {
   template <class V>
   VECACT_INLINE V operator()(V gate, V up, V limit) const {
     limit = abs(limit);  // As in ClampedSwiglu.
-    return at_most(Silu<kUnrounded<kTier>>()(gate), limit) * min_of(max_of(up, -limit), limit);
+    const V activation = at_most(Silu<kUnrounded<kTier>>()(gate), limit);
+    return gentle_product(activation, min_of(max_of(up, -limit), limit), gate, up);
   }
 };
 

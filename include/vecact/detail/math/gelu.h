@@ -13,6 +13,7 @@
 #include <vecact/detail/math/exponential.h>
 #include <vecact/detail/math/lanes.h>
 #include <vecact/detail/math/sigmoid.h>
+#include <vecact/detail/math/subnormals.h>
 
 namespace vecact::detail {
 
@@ -20,7 +21,7 @@ namespace vecact::detail {
 /// Worst error: 42% of the bound at -1.49064565 for gelu, and 48% at 0.771257997 for gelu_tanh.
 template <class Table, class V>
 VECACT_INLINE V gelu_by_squaring(V x) {
-  const V a = clamped_abs(x, V(Table::kLimit));
+  const V a = tail_distance(x, V(Table::kLimit));
   const V z = Table::square(Table::seed(a));
   return subtract_tail(x, a * z, z);
 }
@@ -31,15 +32,22 @@ template <class V>
 VECACT_INLINE V gelu_as_ratio(V x) {
   using Table = GeluTable<typename V::Lane, Tier::precise>;
   constexpr bool kIsDouble = sizeof(typename V::Lane) == sizeof(double);
-  const V a = clamped_abs(x, V(Table::kLimit));
-
-  // n must be a itself where that is tiny, so it takes the square's offset off again. A GPU is
-  // quick on subnormal numbers, and needs none.
-  const V square = V::kHasExp2 ? a * a : mul_off_zero(a, a);
-  const V plain_square = V::kHasExp2 ? square : square - V(kOffZero);
+  constexpr int kBinades = kIsDouble ? 64 : 32;
+  V a = abs(x);
+  V lead = at_least(x, V(-0.0));
+  if (!VECACT_LIKELY(all_within<kBinades>(x, Table::kLimit))) {
+    if constexpr (!V::kHasExp2) {
+      // Below the usual inputs the result is x / 2, and the error of a^2 would be subnormal.
+      const V least(Table::kLimit * (kIsDouble ? 0x1p-64F : 0x1p-32F));
+      lead = select_less(a, least, flushed(x, least_input<V>(2)) * V(0.5), lead);
+      a = select_less(a, least, V(Table::kLimit), a);
+    }
+    a = min_number(a, V(Table::kLimit));
+  }
+  const V square = a * a;
 
   // With n on both sides of the division, its rounding errors, which grow with a, cancel.
-  const V n = mul_add(Table::n(a), plain_square, a);
+  const V n = mul_add(Table::n(a), square, a);
   const V m = Table::m(a);
   const V excess = mul_add(n, V(Table::kSlope), m * a);
   const V sum = kIsDouble ? excess + V(2) : mul_add(n, V(Table::kSlope), mul_add(m, a, V(2)));
@@ -54,9 +62,9 @@ VECACT_INLINE V gelu_as_ratio(V x) {
   if constexpr (kIsDouble) {
     // No sweep can visit every double, so buy a margin: undo the roundings of sum and ratio.
     const V lost = neg_mul_add(ratio, excess - (sum - V(2)), neg_mul_add(ratio, sum, n)) / sum;
-    return subtract_tail(x, ratio + mul_add(ratio, e, mul_add(lost, e, lost)), power.value);
+    return neg_mul_add(ratio + mul_add(ratio, e, mul_add(lost, e, lost)), power.value, lead);
   } else {
-    return subtract_tail(x, mul_add(ratio, e, ratio), power.value);
+    return neg_mul_add(mul_add(ratio, e, ratio), power.value, lead);
   }
 }
 
@@ -78,13 +86,13 @@ VECACT_INLINE V gelu_far_tail(V x) {
 template <class V>
 VECACT_INLINE V gelu_in_pieces(V x) {
   using Table = GeluPiecesTable<float, Tier::precise>;
-  const V a = clamped_abs(x, V(Table::kLimit));
+  const V a = tail_distance(x, V(Table::kLimit));
   const V density = mul_add(a, V(Table::kGrowth), V(Table::kDensity));
   const V piece = mul_add(a, density, V(Format<float>::kRounder));
   const V d = a - lookup(Table::kCentre, piece);
   const V y = subtract_tail(x, a, piecewise_horner(Table::kTerms, piece, d));
   const V lowest(-Table::kLimit);
-  if (__builtin_expect(all_less(lowest, x), 1)) return y;
+  if (VECACT_LIKELY(all_less(lowest, x))) return y;
   return select_less(lowest, x, y, gelu_far_tail(x));
 }
 
@@ -147,23 +155,27 @@ struct Gelu {
   }
 };
 
-/// z is proportional to a * w, w = kShift + a^2. It reaches 90 and its absolute error is the tail's
+/// z is proportional to x * w, w = kShift + x^2. It reaches 90 and its absolute error is the tail's
 /// relative one, so w is carried in two parts. kShift and kStep are short numbers, which makes
 /// `rest` and the multiple of kStep exact; kStretch makes up for their rounding.
 /// Worst error: 3.41 ULP at -2.51355267.
-template <class V>
-VECACT_INLINE V gelu_tanh_in_two_parts(V x) {
-  using Table = GeluTanhTable<typename V::Lane, Tier::precise>;
-  const V a = clamped_abs(x, V(Table::kLimit));
-  // An ULP off kShift keeps a^2 + rest from being subnormal.
-  constexpr auto kUlp = 16 * Format<typename V::Lane>::kEpsilon;
-  const V w = mul_add(a, a, V(Table::kShift - kUlp));
-  const V rest = V(Table::kShift) - w;
-  const V w_low = neg_mul_add(rest, V(Table::kStretch), mul_add(a, a, rest));
-  const PowerOfTwo<V> power = nearest_power_of_two<Table::kHeadroom>(a * w, V(-1 / Table::kStep));
-  const V r = mul_add(a, w_low, mul_add(a, w, power.exponent * V(Table::kStep)));
-  return subtract_logistic_tail<Table>(x, a, power.value, r);
-}
+struct CubicArgument {
+  template <class Lane>
+  using Table = GeluTanhTable<Lane, Tier::precise>;
+
+  template <int kHeadroom, class V>
+  static VECACT_INLINE ReducedArgument<V> reduce(V x) {
+    using Cubic = Table<typename V::Lane>;
+    // An ULP off kShift keeps x^2 + rest from being subnormal.
+    constexpr auto kUlp = 16 * Format<typename V::Lane>::kEpsilon;
+    const V w = mul_add(x, x, V(Cubic::kShift - kUlp));
+    const V rest = V(Cubic::kShift) - w;
+    const V w_low = neg_mul_add(rest, V(Cubic::kStretch), mul_add(x, x, rest));
+    const PowerOfTwo<V> power = nearest_power_of_two<kHeadroom>(x * w, V(-1 / Cubic::kStep));
+    const V r = neg_mul_add(x, w, power.exponent * V(-Cubic::kStep));
+    return {power.value, neg_mul_add(x, w_low, r)};
+  }
+};
 
 template <Tier kTier, class V>
 VECACT_INLINE V gelu_tanh_by_exp2(V x) {
@@ -180,7 +192,7 @@ struct GeluTanh {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
     if constexpr (kTier == Tier::precise) {
-      return gelu_tanh_in_two_parts(x);
+      return swish_by_division<CubicArgument>(x);
     } else if constexpr (kTier == Tier::fast) {
       return gelu_by_squaring<GeluTanhTable<float, kTier>>(x);
     } else {

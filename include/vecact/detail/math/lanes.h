@@ -19,12 +19,13 @@
 //   select_equal(a, b, x, y) x where a == b, and y elsewhere
 //   select_nan(a, x, y)      x where a is NaN, and y elsewhere
 //   with_sign_of(a, x)       a, whose sign bit is clear or that of x, with that of x
-//   divide(n, d)             n / d within 0.51 ULP, for finite n and d in [1/2, inf]; 0 will do
+//   divide(n, d)             n / d within 0.51 ULP, for finite n and d in [2^-26, inf]; 0 will do
 //                            if d > 2^126
 //   reciprocal(x)            1 / x within 1 ULP, for x in [1, inf]; a subnormal result may be 0
 //   shift_into_exponent(x)   x's bits, moved left by the width of the fraction field
 //   all_less(x, bound)       a bool; false will always do, and only costs time
 //   all_positive_normal(x)   likewise
+//   all_within<k>(x, end)    likewise, for end / 2^k <= |x| < end; k is 32 or 64, and end a lane
 //   exponent_near(x)         k, where x = 2^k * m with m in [0.75, 1.5), for a positive normal x
 //   fraction_near(x)         m; for any other x, some number in that range
 //
@@ -59,6 +60,7 @@
 #else
 #define VECACT_INLINE inline __attribute__((always_inline))
 #endif
+#define VECACT_LIKELY(condition) __builtin_expect(static_cast<bool>(condition), 1)
 
 namespace vecact::detail {
 
@@ -68,6 +70,8 @@ void mul_add(), mul_sub(), neg_mul_add(), neg_mul_sub(), min_of(), max_of(), at_
     divide(), reciprocal(), shift_into_exponent(), all_less(), all_positive_normal(),
     exponent_near(), fraction_near(), lookup(), eighth_of_binade(), above_floor(), scale_up(),
     scale_or_zero(), mul_add_up();
+template <int>
+void all_within();
 
 /// The bound that a formula must meet. All but `precise` compute in float lanes.
 ///
@@ -112,6 +116,7 @@ struct Format<float> : Limits<float> {
   static constexpr int kFractionBits = 23;
   // Added to a number below 2^22, this rounds it to an integer and leaves that in the low bits.
   static constexpr float kRounder = 0x1.8p23f;
+  static constexpr float kRootOfSmallestNormal = 0x1p-63f;
 };
 
 template <>
@@ -119,6 +124,7 @@ struct Format<double> : Limits<double> {
   static constexpr int kBias = 1023;
   static constexpr int kFractionBits = 52;
   static constexpr double kRounder = 0x1.8p52;
+  static constexpr double kRootOfSmallestNormal = 0x1p-511;
 };
 
 /// mul_add where its single rounding is the result. A type that emulates mul_add with two
@@ -132,14 +138,6 @@ VECACT_INLINE V exact_mul_add(V a, V b, V c) {
 template <class V>
 VECACT_INLINE V quick_divide(V n, V d) {
   return n * reciprocal(d);
-}
-
-inline constexpr float kOffZero = 0x1p-70F;
-
-/// a * b + kOffZero. It costs what a product does and is never subnormal, which takes Intel 60 ns.
-template <class V>
-VECACT_INLINE V mul_off_zero(V a, V b) {
-  return mul_add(a, b, V(kOffZero));
 }
 
 /// a * b, and +0 where either is a zero.

@@ -42,15 +42,15 @@ struct TopTwo {
 /// e^(min(x, second) - second).
 template <Tier kTier, class V>
 VECACT_INLINE V capped_exp(V x, V second) {
-  return exp_of_nonpositive<kTier>(at_most(x, second) - second);
+  return exp_of_nonpositive<kTier>(at_most(x, second) - off_zero(second));
 }
 
 /// The largest entry's result: at most -0, and NaN if that entry is infinite.
 template <class V>
 VECACT_INLINE V log_softmax_of_largest(const TopTwo<V>& top, V rest) {
   // In two factors, since a long row can make up for an exponential that underflows.
-  const V root = exp_of_nonpositive<Tier::precise>((top.second - top.largest) * V(0.5));
-  const V nan_if_infinite = abs(top.largest * V(0));
+  const V root = exp_of_nonpositive<Tier::precise>(off_zero(top.second - top.largest) * V(0.5));
+  const V nan_if_infinite = top.largest - top.largest;
   return -Log1p<Tier::precise>()(mul_add(rest * root, root, nan_if_infinite));
 }
 

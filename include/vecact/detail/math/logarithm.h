@@ -4,6 +4,7 @@
 #include <vecact/detail/math/coefficients.h>
 #include <vecact/detail/math/exponential.h>
 #include <vecact/detail/math/lanes.h>
+#include <vecact/detail/math/subnormals.h>
 
 #include <type_traits>
 
@@ -21,10 +22,13 @@ struct SplitNumber {
 template <class V>
 VECACT_INLINE SplitNumber<V> split_number(V x) {
   if constexpr (!V::kHasScale) {
-    if (__builtin_expect(!all_positive_normal(x), 0)) {
+    if (!VECACT_LIKELY(all_positive_normal(x))) {
       using F = Format<typename V::Lane>;
       const V least(F::kSmallestNormal);
-      const V scaled = select_less(x, least, x * V(0x1p64), x);
+      const V raised = V::kHasExp2
+                           ? x * V(0x1p64)
+                           : mul_sub(at_least(x, V(0)) + least, V(0x1p64), least * V(0x1p64));
+      const V scaled = select_less(x, least, raised, x);
       const V of_finite = exponent_near(scaled) - select_less(x, least, V(64), V(0));
       const V of_positive = select_less(x, V(F::kInfinity), of_finite, x);
       const V of_others = select_less(x, V(0), V(F::kNan), V(-F::kInfinity));
@@ -45,7 +49,7 @@ VECACT_INLINE V log_near_one(V f) {
   if constexpr (kIs16Bit<kTier>) {
     return mul_add(Table::excess(f), f, f);
   } else {
-    return mul_add(Table::past_linear(f) * f, f, f);
+    return mul_add(mul_off_zero(Table::past_linear(f), f), f, f);
   }
 }
 
@@ -78,15 +82,29 @@ struct Log {
   }
 };
 
+/// The hardware chooses k, and (1 + x) / 2^k - 1 then rounds once. Its own logarithm serves where
+/// that is huge or not finite.
+template <class Table, class V>
+VECACT_INLINE V log1p_from_estimate(V x) {
+  const V estimate = native_log2(x + V(1));
+  const PowerOfTwo<V> weight = nearest_power_of_two(V(0.085F) - estimate);  // 1.5 is 2^0.585.
+  const V f = mul_add(x, weight.value, weight.value - V(1));
+  const V y = neg_mul_add(weight.exponent, V(Table::kLn2), log_near_one<Tier::precise, Table>(f));
+  return select_less(abs(estimate), V(64), with_sign_of(y, x), estimate * V(Table::kLn2));
+}
+
 /// Worst error: 1.27 ULP at 0.49999997; fast, 4% of the bound at -0.634186566.
 template <Tier kTier>
 struct Log1p {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
     using Table = LogTableOf<RoundedLog1p, kTier, V>;
+    if constexpr (!kIs16Bit<kTier>) x = rarely_flushed(x);
     const V sum = x + V(1);
     if constexpr (kTier != Tier::precise && V::kHasExp2) {
       return native_log<kTier, Table>(sum, x);
+    } else if constexpr (V::kHasExp2 && std::is_same_v<typename V::Lane, float>) {
+      return log1p_from_estimate<Table>(x);
     } else {
       // What the sum loses to rounding goes back into the fraction. An infinity loses NaN.
       const V lost = min_number(x - (sum - V(1)), V(1));

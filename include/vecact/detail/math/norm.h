@@ -40,7 +40,7 @@ struct StandardSearch {
                                           const Largest& largest) {
     using F = Format<Lane>;
     // Squares that underflow lose nothing beside this.
-    constexpr double kLeastVariance = F::kSmallestNormal * 0x1p30;
+    constexpr double kLeastVariance = F::kSmallestNormal / F::kEpsilon * 128;
     constexpr int kMostMoves = 3;  // Each gains the pivot 20 bits, or all that it can hold.
     const double mean = centres ? sums.first * weight : 0;
     const double variance = sums.second * weight - mean * mean;

@@ -4,6 +4,7 @@
 #include <vecact/detail/math/coefficients.h>
 #include <vecact/detail/math/exponential.h>
 #include <vecact/detail/math/lanes.h>
+#include <vecact/detail/math/subnormals.h>
 
 namespace vecact::detail {
 
@@ -33,16 +34,16 @@ struct Sigmoid {
     using Table = SigmoidTable<typename V::Lane, kTier == Tier::fast ? kTier : Tier::precise>;
     if constexpr (kTier == Tier::precise) {
       // The sum overflows where the result is subnormal.
-      x = at_most(at_least(x, V(Table::kLowest)), V(Table::kHighest));
+      x = tamed(x, Table::kLowest, Table::kHighest);
       const PowerOfTwo<V> power = nearest_power_of_two(x, V(-ExpTableOf<V>::kLog2E));
       const V r = remainder_by_ln2<-1>(x, power.exponent);
       return divide(V(1), mul_add(mul_add(ExpTableOf<V>::q(r), r, V(1)), power.value, V(1)));
     } else if constexpr (kTier == Tier::fast) {
-      return reciprocal(one_plus_squared_chain<Table>(x));
+      return reciprocal(one_plus_squared_chain<Table>(off_zero(x)));
     } else if constexpr (kIs16Bit<kTier>) {
       return sigmoid_in_16_bits<kTier>(x);
     } else {
-      const V exponent = x * V(-ExpTableOf<V>::kLog2E);
+      const V exponent = off_zero(x) * V(-ExpTableOf<V>::kLog2E);
       const V e = coarse_exp2_from_below(kExp2Saturates<V> ? exponent : at_most(exponent, V(128)));
       return reciprocal(e + V(1));
     }
@@ -59,15 +60,8 @@ VECACT_INLINE V subtract_tail(V x, V u, V v) {
 //
 //   x * sigmoid(z) = max(x, -0) - a / (1 + e^|z|).
 //
-// e^|z| overflows while that tail is still normal, so the functions below divide through by it,
+// e^|z| overflows while that tail is still normal, so the two functions below divide through by it,
 // and scale by 2^kHeadroom. Their callers clamp a where the tail becomes exactly 0.
-
-/// From |z| = r - n * ln 2, `power` being 2^(n + kHeadroom) and Table::q scaled like it.
-template <class Table, class V>
-VECACT_INLINE V subtract_logistic_tail(V x, V a, V power, V r) {
-  const V denominator = mul_add(Table::q(r), r, power + V(1 << Table::kHeadroom));
-  return at_least(x, V(-0.0)) - divide(a * power, denominator);
-}
 
 /// From e = unit * e^-|z|.
 template <class V>
@@ -91,6 +85,48 @@ VECACT_INLINE V swish_in_16_bits(V x) {
   return subtract_scaled_logistic_tail(x, a, e, V(Table::kUnit));
 }
 
+/// x / (1 + e^-z), where Argument::reduce<k>(x) gives e^-z as 2^-k * power * (1 + r * q(r) / unit).
+/// The table's q is scaled by unit = 2^kHeadroom.
+///
+/// The sum overflows while the left tail is still normal, so an unusual x has it scaled down. That
+/// changes no rounding. Past the table's ends the result is x or -0.
+template <class Argument, class V>
+VECACT_INLINE V swish_by_division(V x) {
+  using Table = typename Argument::template Table<typename V::Lane>;
+  constexpr int kHeadroom = Table::kHeadroom;
+  constexpr auto kUnit = typename V::Lane{1 << kHeadroom};
+  if (VECACT_LIKELY(all_within<64>(x, Table::kHighest))) {
+    auto [power, r] = Argument::template reduce<-kHeadroom>(x);
+    return divide(x, mul_add(mul_add(Table::q(r), r, V(kUnit)), power, V(1)));
+  }
+  x = flushed(x, least_input<V>(2));
+  const V inside = at_most(at_least(x, V(Table::kLowest)), V(Table::kHighest));
+  auto [power, r] = Argument::template reduce<-2 * kHeadroom>(inside);
+  const V sum = mul_add(mul_add(Table::q(r), r, V(kUnit)), power, V(1 / kUnit));
+  return select_equal(inside, x, divide(inside, sum) * V(1 / kUnit), at_least(x, V(-0.0)));
+}
+
+template <class V>
+struct ReducedArgument {
+  V power;
+  V r;
+};
+
+/// z = c * x, for the constant c of a table.
+template <template <class, Tier> class Tables>
+struct LinearArgument {
+  template <class Lane>
+  using Table = Tables<Lane, Tier::precise>;
+
+  template <int kHeadroom, class V>
+  static VECACT_INLINE ReducedArgument<V> reduce(V x) {
+    using Steps = Table<typename V::Lane>;
+    const PowerOfTwo<V> power = nearest_power_of_two<kHeadroom>(x, V(Steps::kSlope));
+    const V r = mul_sub(power.exponent, V(-Steps::kStepHigh), x);
+    return {power.value, mul_add(power.exponent, V(-Steps::kStepLow), r)};
+  }
+};
+
 /// x * sigmoid(c * x) for the constant c of a table.
 template <template <class, Tier> class Tables, template <class, Tier> class PiecesTables,
           template <Tier, Hardware> class RoundedTables, Tier kTier>
@@ -100,25 +136,23 @@ struct FixedSwish {
     using Table = Tables<typename V::Lane, kTier == Tier::fast ? kTier : Tier::precise>;
     if constexpr (kIs16Bit<kTier>) {
       return swish_in_16_bits<RoundedTables<kTier, kHardwareOf<V>>>(x);
+    } else if constexpr (kTier == Tier::precise) {
+      return swish_by_division<LinearArgument<Tables>>(x);
     } else if constexpr (kTier == Tier::fast && V::kHasLookup) {
       // Pieces of sigmoid(-c * a) need no division.
       using Pieces = PiecesTables<float, kTier>;
-      const V a = clamped_abs(x, V(Pieces::kLimit));
+      const V a = tail_distance(x, V(Pieces::kLimit));
       const V piece = mul_add(a, V(Pieces::kDensity), V(Format<float>::kRounder));
       return subtract_tail(x, a, piecewise_horner(Pieces::kTerms, piece, a));
     } else if constexpr (kTier == Tier::fast) {
       // The chain has overflowed long before the clamp, which only keeps -inf from meeting 0.
-      return quick_divide(at_least(x, V(-0x1p20)), one_plus_squared_chain<Table>(x));
-    } else {
-      const V a = clamped_abs(x, V(Table::kLimit));
-      if constexpr (kTier == Tier::precise) {
-        const PowerOfTwo<V> power = nearest_power_of_two<Table::kHeadroom>(a, V(Table::kSlope));
-        V r = mul_add(power.exponent, V(Table::kStepHigh), a);
-        r = mul_add(power.exponent, V(Table::kStepLow), r);
-        return subtract_logistic_tail<Table>(x, a, power.value, r);
-      } else {
-        return subtract_coarse_logistic_tail<Table>(x, a, V(Table::kSlope));
+      if (!VECACT_LIKELY(all_within<64>(x, kLargestUsual))) {
+        x = at_least(flushed(x, least_input<V>(4)), V(-kLargestUsual));
       }
+      return quick_divide(x, one_plus_squared_chain<Table>(x));
+    } else {
+      const V a = tail_distance(x, V(Table::kLimit));
+      return subtract_coarse_logistic_tail<Table>(x, a, V(Table::kSlope));
     }
   }
 };
@@ -137,14 +171,17 @@ struct Swish {
   template <class V>
   VECACT_INLINE V operator()(V x, V alpha) const {
     using Table = SiluTable<typename V::Lane, Tier::precise>;
-    const V a = clamped_abs(x, V(Table::kLimit) / alpha);
+    const V a = tail_distance(x, divide(V(Table::kLimit), alpha));
     const V slope = alpha * V(Table::kSlope);
     if constexpr (kTier == Tier::precise) {
       // kStepHigh is short, so its multiple is exact, and alpha * a is never rounded on its own.
       const PowerOfTwo<V> power = nearest_power_of_two<Table::kHeadroom>(a, slope);
       V r = mul_add(alpha, a, power.exponent * V(Table::kStepHigh));
       r = mul_add(power.exponent, V(Table::kStepLow), r);
-      return subtract_logistic_tail<Table>(x, a, power.value, r);
+      const V denominator = mul_add(Table::q(r), r, power.value + V(1 << Table::kHeadroom));
+      const V numerator =
+          flushed_size(a * power.value, least_input<V>(0.7F * (1 << Table::kHeadroom)));
+      return at_least(x, V(-0.0)) - divide(numerator, denominator);
     } else {
       return subtract_coarse_logistic_tail<Table>(x, a, slope);
     }

@@ -10,19 +10,18 @@
 
 namespace vecact::detail {
 
-/// The squared distance from x * frequency to the nearest integer: at most 1/4, unless the product
-/// is too large to round.
+/// x * frequency, less the nearest integer: within 1/2, unless the product is too large to round.
 template <class V>
-VECACT_INLINE V unguarded_squared_phase(V x, V frequency) {
+VECACT_INLINE V unguarded_phase(V x, V frequency) {
   const V rounder(Format<typename V::Lane>::kRounder);
-  const V phase = mul_sub(x, frequency, mul_add(x, frequency, rounder) - rounder);
-  return phase * phase;
+  return mul_sub(x, frequency, mul_add(x, frequency, rounder) - rounder);
 }
 
-/// The same, within [0, 1/4] even if the product is huge, infinite or NaN.
+/// Its square, within [0, 1/4] even if the product is huge, infinite or NaN.
 template <class V>
 VECACT_INLINE V squared_phase(V x, V frequency) {
-  return min_number(unguarded_squared_phase(x, frequency), V(0.25));
+  const V phase = unguarded_phase(x, frequency);
+  return min_number(phase * phase, V(0.25));
 }
 
 /// sin^2(pi r) / 4 from u = r^2. With w = sin^2(pi r / 2) this is w - w^2: the doubling step costs

@@ -4,6 +4,7 @@
 #include <vecact/detail/math/coefficients.h>
 #include <vecact/detail/math/exponential.h>
 #include <vecact/detail/math/lanes.h>
+#include <vecact/detail/math/subnormals.h>
 
 namespace vecact::detail {
 
@@ -19,6 +20,7 @@ struct Softplus {
       return mul_add(e, Table::ratio(e), at_least(x, V(0)));
     } else {
       using Table = SoftplusTable<typename V::Lane, kTier == Tier::precise ? kTier : Tier::coarse>;
+      x = off_zero(x);
       const V e = decay(clamped_abs(x, V(-ExpTableOf<V>::kLowest)));
       return mul_add(e, mul_add(Table::q(e), e, V(1)), at_least(x, V(0)));
     }
@@ -54,14 +56,16 @@ struct SoftplusBeta {
     using Steps = SiluTable<Lane, Tier::precise>;
     using Table = SoftplusTable<Lane, kTier == Tier::precise ? kTier : Tier::coarse>;
     constexpr Lane kRaise = 1 << Steps::kHeadroom;
-    const V raised = raised_decay<Steps>(clamped_abs(x, V(Steps::kLimit) / beta), beta);
+    x = off_zero(x);
+    const V raised = raised_decay<Steps>(clamped_abs(x, divide(V(Steps::kLimit), beta)), beta);
     // The floor keeps a negligible e from underflowing.
     const V e = at_least(raised, V(0x1p-40)) * V(1 / kRaise);
-    const V logarithm = mul_add(raised, Table::q(e) * e, raised);
+    const V logarithm = flushed_size(mul_add(raised, Table::q(e) * e, raised),
+                                     beta * least_input<V>(0.999F * kRaise));
     if constexpr (kTier == Tier::precise) {
       return at_least(x, V(0)) + divide(logarithm, beta * V(kRaise));
     } else {
-      return mul_add(logarithm, V(1 / kRaise) / beta, at_least(x, V(0)));
+      return mul_add(logarithm, divide(V(1 / kRaise), beta), at_least(x, V(0)));
     }
   }
 
@@ -99,9 +103,8 @@ struct LogSigmoid {
 /// roundings, is only a correction.
 /// Worst error: 2.58 ULP at -0.097830534.
 template <class V>
-VECACT_INLINE V mish_as_a_correction(V x) {
+VECACT_INLINE V mish_as_a_correction(V x, V clamped) {
   using Table = MishTable<typename V::Lane, Tier::precise>;
-  const V clamped = at_most(at_least(x, V(Table::kLowest)), V(Table::kHighest));
   const V shrink(typename V::Lane{1} / (1 << Table::kHeadroom));
   auto [power, excess] = split_exp<1, Table::kHeadroom>(clamped);
   const V floored = at_least(power, V(0x1p-50)) * shrink;  // A negligible e must not underflow.
@@ -115,8 +118,7 @@ VECACT_INLINE V mish_as_a_correction(V x) {
 /// The first form.
 /// Worst error: 6% of the fast bound at -1.50411904.
 template <class Table, class V>
-VECACT_INLINE V mish_as_a_ratio(V x) {
-  const V clamped = at_most(at_least(x, V(Table::kLowest)), V(Table::kHighest));
+VECACT_INLINE V mish_as_a_ratio(V x, V clamped) {
   const V raised = scaled_exp<Table>(clamped);
   const V e = raised * V(Table::kFactor);
   const V ratio = (e + V(2)) * reciprocal(mul_add(e, e + V(2), V(2)));
@@ -133,12 +135,21 @@ template <Tier kTier>
 struct Mish {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
-    if constexpr (kTier == Tier::precise) {
-      return mish_as_a_correction(x);
-    } else if constexpr (kIs16Bit<kTier>) {
-      return mish_as_a_ratio<RoundedMish<kTier, kHardwareOf<V>>>(x);
+    if constexpr (kIs16Bit<kTier>) {
+      using Table = RoundedMish<kTier, kHardwareOf<V>>;
+      return mish_as_a_ratio<Table>(x, at_most(at_least(x, V(Table::kLowest)), V(Table::kHighest)));
     } else {
-      return mish_as_a_ratio<FastMishTable>(x);
+      using Table = MishTable<typename V::Lane, Tier::precise>;
+      V clamped = x;
+      if (!VECACT_LIKELY(all_within<64>(x, Table::kHighest))) {
+        x = flushed(x, least_input<V>(1.66F));
+        clamped = at_most(at_least(x, V(Table::kLowest)), V(Table::kHighest));
+      }
+      if constexpr (kTier == Tier::precise) {
+        return mish_as_a_correction(x, clamped);
+      } else {
+        return mish_as_a_ratio<FastMishTable>(x, clamped);
+      }
     }
   }
 };

@@ -4,6 +4,7 @@
 #include <vecact/detail/math/coefficients.h>
 #include <vecact/detail/math/exponential.h>
 #include <vecact/detail/math/lanes.h>
+#include <vecact/detail/math/subnormals.h>
 
 #include <limits>
 
@@ -16,10 +17,10 @@ VECACT_INLINE V widening_piece(V a) {
   return eighth_of_binade(mul_add(a, V(Table::kDensity), V(2)));
 }
 
+/// a is |x|, clamped.
 /// Worst error: 3.88 ULP at 2.06468248; fast, 20% of the bound at 6.70000029.
 template <class Table, class V>
-VECACT_INLINE V tanh_in_pieces(V x) {
-  const V a = at_most(abs(x), V(Table::kLimit));
+VECACT_INLINE V tanh_in_pieces(V x, V a) {
   return with_sign_of(piecewise_horner(Table::kTerms, widening_piece<Table>(a), a), x);
 }
 
@@ -28,29 +29,28 @@ VECACT_INLINE V tanh_in_pieces(V x) {
 template <class V>
 VECACT_INLINE V tanh_by_squaring(V x) {
   using Table = TanhTable<float, Tier::fast>;
-  const V z = Table::square(Table::seed(abs(x)));
+  const V z = Table::square(Table::seed(off_zero(abs(x))));
   return with_sign_of(neg_mul_add(V(2), reciprocal(mul_add(z, z, V(1))), V(1)), x);
 }
 
-/// With tanh(a / 2) = p / q, tanh(a) = 2pq / (p^2 + q^2). That is flat where it nears 1, so it
+/// With tanh(x / 2) = p / q, tanh(x) = 2pq / (p^2 + q^2). That is flat where it nears 1, so it
 /// forgives the roundings of p and q, which take one rational function of this cost past 4 ULP.
 /// Worst error: 3.00 ULP at 0.0308278743.
 template <class V>
 VECACT_INLINE V tanh_by_halves(V x) {
   using Table = TanhHalvesTable<float, Tier::precise>;
-  const V a = at_most(abs(x), V(Table::kLimit));
-  const V square = mul_off_zero(a, a);
-  const V p = a * Table::p(square);
+  x = tamed(x, -Table::kLimit, Table::kLimit);
+  const V square = mul_off_zero(x, x);
+  const V p = x * Table::p(square);
   const V q = Table::q(square);
-  return with_sign_of(divide((p + p) * q, mul_add(q, q, mul_off_zero(p, p))), x);
+  return divide((p + p) * q, mul_add(q, q, mul_off_zero(p, p)));
 }
 
-/// The addition formula, for x = u + n * ln(2) / 2. With s = 2^n, tanh of the second term is
-/// (s - 1) / (s + 1). Nothing cancels, and the numerator never exceeds the denominator.
-/// Worst error: 2.54 ULP at 0.520101249.
+/// The addition formula, for a clamped x = u + n * ln(2) / 2. With s = 2^n, tanh of the second term
+/// is (s - 1) / (s + 1). Nothing cancels, and the numerator never exceeds the denominator. Worst
+/// error: 2.54 ULP at 0.520101249.
 template <class Table, class V>
 VECACT_INLINE V tanh_by_addition(V x) {
-  x = at_most(at_least(x, V(-Table::kLimit)), V(Table::kLimit));
   const PowerOfTwo<V> s = nearest_power_of_two(x, V(2 * ExpTableOf<V>::kLog2E));
   const V u = mul_add(s.exponent, V(Table::kStep), x);
   const V square = mul_off_zero(u, u);
@@ -70,26 +70,34 @@ VECACT_INLINE V tanh_by_exp2(V x) {
   return select_less(square, V(0.25), near, with_sign_of(far, x));
 }
 
+template <class Table, class V>
+VECACT_INLINE V tanh_in_16_bits(V x) {
+  if constexpr (V::kHasLookup) {
+    return tanh_in_pieces<Table>(x, at_most(abs(x), V(Table::kLimit)));
+  } else if constexpr (V::kHasExp2) {
+    return tanh_by_exp2<Table>(x);
+  } else {
+    return tanh_by_addition<Table>(at_most(at_least(x, V(-Table::kLimit)), V(Table::kLimit)));
+  }
+}
+
 template <Tier kTier>
 struct Tanh {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
     constexpr bool kIsFloat = sizeof(typename V::Lane) == sizeof(float);
-    if constexpr (kIs16Bit<kTier> && V::kHasLookup) {
-      return tanh_in_pieces<RoundedTanh<kTier, kHardwareOf<V>>>(x);
-    } else if constexpr (kIs16Bit<kTier> && V::kHasExp2) {
-      return tanh_by_exp2<RoundedTanh<kTier, kHardwareOf<V>>>(x);
-    } else if constexpr (kIs16Bit<kTier>) {
-      return tanh_by_addition<RoundedTanh<kTier, kHardwareOf<V>>>(x);
+    if constexpr (kIs16Bit<kTier>) {
+      return tanh_in_16_bits<RoundedTanh<kTier, kHardwareOf<V>>>(x);
     } else if constexpr (V::kHasLookup) {
-      return tanh_in_pieces<TanhPiecesTable<float, kTier == Tier::precise ? kTier : Tier::coarse>>(
-          x);
+      using Table = TanhPiecesTable<float, kTier == Tier::precise ? kTier : Tier::coarse>;
+      return tanh_in_pieces<Table>(x, abs(tamed(x, -Table::kLimit, Table::kLimit)));
     } else if constexpr (kTier == Tier::fast) {
       return tanh_by_squaring(x);
     } else if constexpr (kTier == Tier::precise && kIsFloat && !V::kHasExp2) {
       return tanh_by_halves(x);  // A GPU waits for memory, and so keeps the smaller error.
     } else {
-      return tanh_by_addition<TanhTable<typename V::Lane, Tier::precise>>(x);
+      using Table = TanhTable<typename V::Lane, Tier::precise>;
+      return tanh_by_addition<Table>(tamed(x, -Table::kLimit, Table::kLimit));
     }
   }
 };
@@ -116,7 +124,8 @@ struct Softcap {
   template <class V>
   VECACT_INLINE V operator()(V x, V cap) const {
     cap = abs(cap);
-    const V u = x * (V(1) / cap);
+    x = rarely_flushed(x);
+    const V u = mul_off_zero(x, V(1) / cap);
     if constexpr (kIs16Bit<kTier> && V::kHasExp2) {
       return softcap_by_exp2(x, cap, u);
     } else if constexpr (kIs16Bit<kTier>) {
@@ -126,15 +135,15 @@ struct Softcap {
       // Scaling twice around tanh would pass 4 ULP. Each precise form adds a small correction to a
       // number that is exact: to x up to the cap, and to the cap from there on.
       using Table = TanhTable<typename V::Lane, Tier::precise>;
-      const V a = at_most(abs(u), V(Table::kLimit));
-      const V square = mul_off_zero(a, a);
+      const V square = mul_off_zero(u, u);
       const V inner = mul_add(mul_off_zero(Table::up_to_one(square), square), x, x);
-      if (all_less(a, V(1))) return inner;  // Few logits reach their cap.
+      if (all_less(square, V(1))) return inner;  // Few logits reach their cap.
       if constexpr (kTier == Tier::fast) {
-        return select_less(a, V(1), inner, cap * Tanh<Tier::coarse>()(u));
+        return select_less(square, V(1), inner, cap * Tanh<Tier::coarse>()(u));
       } else {
+        const V a = at_most(abs(u), V(Table::kLimit));
         const V outer = neg_mul_add(cap, divide(V(2), exp_in_range(a + a) + V(1)), cap);
-        return select_less(a, V(1), inner, with_sign_of(outer, x));
+        return select_less(square, V(1), inner, with_sign_of(outer, x));
       }
     }
   }

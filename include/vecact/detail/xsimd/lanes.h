@@ -5,6 +5,7 @@
 #pragma once
 
 #include <vecact/detail/math/lanes.h>
+#include <vecact/detail/math/subnormals.h>
 
 #include <cmath>
 #include <cstddef>
@@ -253,6 +254,23 @@ VECACT_INLINE bool all_positive_normal(Lanes<A> x) {
   using Batch = typename Lanes<A>::Batch;
   return xsimd::all((x.batch() >= Batch(Format<float>::kSmallestNormal)) &
                     (x.batch() <= Batch(Format<float>::kLargest)));
+}
+
+template <int kBinades, class A>
+VECACT_INLINE bool all_within(Lanes<A> x, float end) {
+  using Batch = typename Lanes<A>::Batch;
+  const Batch size = abs(x).batch();
+  return xsimd::all((size >= Batch(end * (kBinades == 32 ? 0x1p-32F : 0x1p-64F))) &
+                    (size < Batch(end)));
+}
+
+/// As in the library: less `least`, a smaller number's bits wrap round to the largest.
+template <class A>
+VECACT_INLINE Lanes<A> tail_distance(Lanes<A> x, Lanes<A> bound) {
+  const auto least = least_input<Lanes<A>>(2).bits();
+  const auto size = abs(x).bits() - least;
+  const auto most = bound.bits() - least;
+  return Lanes<A>::of_bits((size < most ? size : most) + least);
 }
 
 // Less the bits of 0.75, a number has its exponent, with no bias, above the fraction.
