@@ -110,6 +110,59 @@ def test_random_layouts(device, name, shapes, count):
         assert torch.equal(whole, before)
 
 
+def grouped(x, b, axis, **out):
+    channels = x.shape[axis]
+    groups = next(n for n in (13, 5, 2, 1) if channels % n == 0)
+    weight = like_channels(x, axis) if axis == 1 and x.ndim > 2 else alphas(x, axis)
+    snake = {"activation": "snake", "alpha": alphas(x, axis)}
+    return vecact.group_norm(x, groups, weight, axis=axis, residual=b, **snake, **out)
+
+
+def biased(op):
+    def run(x, b, axis, **out):
+        bias = np.asarray(x).swapaxes(axis, -1)[(0,) * (x.ndim - 1)].copy()
+        return op(x, alphas(x, axis), axis=axis, bias=bias, residual=b, **out)
+
+    return run
+
+
+def streamed(x, b, axis, **options):
+    state = vecact.snake_antialiased_state(x, axis=axis)
+    y = vecact.snake_antialiased_step(state, x, alphas(x, axis), axis=axis, **options)
+    return y, state
+
+
+INT8 = vecact.Quantize("int8", group=16)
+
+# Each gives two results.
+STAGES = {
+    "layer_norm": lambda x, b, axis, **out: vecact.layer_norm(x, first_row(b), residual=b, **out),
+    "gated_codes": lambda x, b, axis, **out: vecact.silu_and_mul(x, b, quantize=INT8, **out),
+    "group_norm": grouped,
+    "snake": biased(vecact.snake),
+    "antialiased": biased(vecact.snake_antialiased),
+    "stream": streamed,
+}
+
+
+@pytest.mark.parametrize("name", STAGES)
+@pytest.mark.parametrize(("shapes", "count"), [(small_shape, 100), (shape_of_many_tiles, 60)])
+def test_stages_in_tiles(name, shapes, count):
+    choose = random.Random(name)
+    for _ in range(count):
+        shape = [choose.choice([1, 3]), *shapes(choose)]
+        axis = choose.randrange(1, len(shape))
+        dtype = choose.choice([torch.float32, torch.float16, torch.float64])
+        x, b = (awkward(shape, dtype, "cpu", choose, is_input=True)[0] for _ in range(2))
+        expected = STAGES[name](dense(x), dense(b), axis)
+        options = {"threads": 2}
+        if name != "stream" and choose.random() < 0.5:
+            like = (awkward(y.shape, y.dtype, "cpu", choose, is_input=False) for y in expected)
+            options["out"] = tuple(view for view, _ in like)
+        for y, wanted in zip(STAGES[name](x, b, axis, **options), expected, strict=True):
+            assert torch.equal(dense(y), wanted), (shape, axis)
+
+
 @pytest.mark.parametrize("name", OPS)
 def test_large_planes_with_gaps(device, name):
     x = normal(3, 515, 1030, device=device)[:, 1:-1, 2:-2]
@@ -209,6 +262,11 @@ def test_a_state_inside_out_is_refused_before_anything_is_written():
         lambda x: vecact.sum(x.swapaxes(1, 2)),
         lambda x: vecact.sum(np.broadcast_to(x[0, 0, :3], (1_000_000, 3))),
         lambda x: vecact.max(x[:, 1:, ::2]),
+        lambda x: vecact.dot(x.ravel()[::2], x.ravel()[::-2]),
+        lambda x: vecact.snake(x[..., ::2], np.ones(256)),
+        lambda x: vecact.snake_antialiased(x[..., ::-1], np.ones(256)),
+        lambda x: vecact.rms_norm(x.swapaxes(1, 2)),
+        lambda x: vecact.group_norm(x.reshape(1, 4, 256, 256)[..., 1:-1, 1:-1], 2),
     ],
 )
 def test_no_array_is_copied_whole(op):
@@ -249,6 +307,14 @@ def test_a_sum_may_pass_its_range_in_a_part(dtype, unit):
     x[200:] *= -1
     x[0, 0] = 1004 * unit
     assert vecact.sum(x) == vecact.sum(x.T) == vecact.sum(x.ravel()) == 4 * unit
+
+
+def test_a_dot_product_may_pass_its_range_in_a_part():
+    a = np.full(1 << 17, 2.0**115, np.float32)
+    b = np.ones_like(a)
+    b[1 << 16 :] = -1
+    b[0] = 2
+    assert vecact.dot(a, b) == vecact.dot(a[::-1], b[::-1]) == 2.0**115
 
 
 def test_threads_share_tiles_and_their_long_rows():

@@ -87,6 +87,14 @@ std::optional<int> View::closer_axis(int end) const {
   return found;
 }
 
+View View::without_repeats() const {
+  View result = *this;
+  for (int axis = 0; axis < dims(); ++axis) {
+    if (strides[axis] == 0) result.shape[axis] = std::min<std::int64_t>(shape[axis], 1);
+  }
+  return result;
+}
+
 View View::permuted(const Order& order) const {
   View result = {data, type, {}, {}};
   for (const int axis : order) {

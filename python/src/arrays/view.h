@@ -107,6 +107,9 @@ struct View {
   /// Of the axes before `end`, the one whose elements lie closest, if closer than the last axis's.
   [[nodiscard]] std::optional<int> closer_axis(int end) const;
 
+  /// With one element along each axis that is broadcast.
+  [[nodiscard]] View without_repeats() const;
+
   [[nodiscard]] View permuted(const Order& order) const;
   [[nodiscard]] View broadcast_to(const Dims& larger) const;
 

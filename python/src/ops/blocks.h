@@ -28,8 +28,8 @@ struct Block {
 
   [[nodiscard]] std::int64_t all_rows() const { return planes * rows; }
 
-  template <class RowsOf>
-  void point_at(const Views& views, const RowsOf& rows_of) {
+  template <class Several, class RowsOf>
+  void point_at(const Several& views, const RowsOf& rows_of) {
     x = rows_of(views[0]);
     std::transform(views.begin() + 1, views.end() - 1, others.begin(), rows_of);
     y = rows_of(views.back());

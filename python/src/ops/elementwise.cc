@@ -194,16 +194,16 @@ nb::object run_in_stages(Call& call, vecact_op op, const Settings& given, nb::ha
   stages.activation = op;
   stages.scalar_count = vecact_describe_op(op)->scalar_count;
   std::copy(given.scalars.begin(), given.scalars.end(), stages.scalars);
-  stages.add_input(stages.gate, gate.broadcast_to(shape), "x");
-  stages.add_input(stages.x, factor.broadcast_to(shape), "up");
+  stages.add_input(&Stages::gate, gate.broadcast_to(shape), "x");
+  stages.add_input(&Stages::x, factor.broadcast_to(shape), "up");
   if (!extras[0].is_none()) {
     const Array& bias = stages.keep(call.input(extras[0], "bias"));
     if (bias.dims() == 0 || bias.shape.back() != call.x().shape.back())
       raise_value_error("bias has shape {}, but must be as long as the last axis of x",
                         to_tuple(bias.shape));
     const auto [of_gate, of_up] = unpacked(bias, given.packing);
-    stages.add_input(stages.gate_bias, of_gate, "bias");
-    stages.add_input(stages.bias, of_up, "bias");
+    stages.add_input(&Stages::gate_bias, of_gate, "bias");
+    stages.add_input(&Stages::bias, of_up, "bias");
   }
   stages.add_counts(extras[2]);
   stages.add_outputs(extras[1], out);

@@ -35,19 +35,20 @@ void add_activation(const Call& call, Stages& stages, nb::handle activation, nb:
       raise_value_error("activation={!r} has no default for its {}", activation,
                         op->scalars[i].name);
   }
-  if (!gate.is_none()) stages.add_input(stages.gate, stages.keep(call.input(gate, "gate")), "gate");
+  if (!gate.is_none())
+    stages.add_input(&Stages::gate, stages.keep(call.input(gate, "gate")), "gate");
 }
 
 /// Unless both have x's type, they go to the library in the type of its parameters.
 void add_weights(Call& call, Stages& stages, nb::handle weight, nb::handle bias) {
   struct Given {
     const char* name;
-    vecact_input* field;
+    vecact_input vecact_stages::*field;
     Array array;
   };
   InlineVector<Given, 2> all;
   for (const auto& [object, name, field] :
-       {std::tuple(weight, "weight", &stages.weight), {bias, "bias", &stages.shift}}) {
+       {std::tuple(weight, "weight", &Stages::weight), {bias, "bias", &Stages::shift}}) {
     if (object.is_none()) continue;
     all.push_back({name, field, call.array_from(object, name)});
     call.check_place(all.back().array, name);
@@ -64,7 +65,7 @@ void add_weights(Call& call, Stages& stages, nb::handle weight, nb::handle bias)
       view = call.temporary(type, view.shape);
       call.device()->convert({view.data, type, view.size()}, from, call.context()->stream);
     }
-    stages.add_input(*each.field, view, each.name);
+    stages.add_input(each.field, view, each.name);
   }
 }
 

@@ -8,17 +8,6 @@
 
 namespace vecact::python {
 
-/// Whether a CPU would have to copy an array in order to take it in blocks.
-inline bool prefers_tiles(const Call& call, const Views& views, Split split) {
-  if (call.x().device != kCpu || views[0].size() == 0) return false;
-  return !std::all_of(views.begin(), views.end(), [&](const View& view) {
-    const std::optional<View> planes = as_planes(view, split);
-    return planes && (is_one_block(*planes) ||
-                      repays_a_call_each(call, planes->shape[0],
-                                         product(views[0].shape, std::max(split.rows, 0))));
-  });
-}
-
 /// What an op needs together: single elements of views of one shape, or their last axis.
 enum class Unit { element, row };
 

@@ -1,4 +1,4 @@
-// The sum or the maximum of a whole array.
+// The sum, the maximum or the dot product of whole arrays.
 //
 // The order of a sum's terms decides its bits, so it follows from the shape and never from the
 // strides. A CPU cuts a large array into parts that any layout can give without a copy of it.
@@ -9,8 +9,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
+#include "ops/channel_parameters.h"
 #include "ops/reduce_axis.h"
 
 namespace vecact::python {
@@ -26,6 +28,10 @@ inline vecact_status reduce_flat(const Call& call, Reduction reduction, const Vi
                           call.context());
 }
 
+inline std::optional<View> fit_if_dense(int /*array*/, const View& tile) {
+  return tile.is_dense() ? std::optional(tile) : std::nullopt;
+}
+
 /// Each part's result, in row-major order. Long rows are parts, since the library gives them the
 /// same bits down a column.
 inline View reduce_parts(Call& call, Reduction reduction, const View& x, Type type) {
@@ -34,18 +40,14 @@ inline View reduce_parts(Call& call, Reduction reduction, const View& x, Type ty
     Dims shape = x.shape;
     shape.back() = 1;
     View parts = call.temporary(type, shape);
-    parts.strides = dense_strides(shape, x.memory_order());
+    parts.strides = dense_strides(shape, order_for_reducing(x));
     reduce_axis(call, reduction, x, x.dims() - 1, parts);
     return call.dense(parts);
   }
-  const Tiling tiling(x.shape, kPartElements);
+  const Tiling tiling(x.shape, Tiling::grains(x.shape), kPartElements);
   View parts = call.temporary(type, {tiling.count()});
-  const std::int64_t bytes = x.is_dense() ? 0 : room_for(tiling.tile(x, 0));
-  tiling.for_each(call, bytes, [&](std::int64_t index, std::byte* room) {
-    const View tile = tiling.tile(x, index);
-    const View dense = tile.is_dense() ? tile : dense_view(room, tile.type, tile.shape);
-    if (!tile.is_dense()) copy_on_host(dense, tile);
-    return reduce_flat(call, reduction, dense, type, parts.at(index));
+  run_in_tiles(call, tiling, {x}, 1, fit_if_dense, [&](std::int64_t index, const Arrays& dense) {
+    return reduce_flat(call, reduction, dense[0], type, parts.at(index));
   });
   return parts;
 }
@@ -62,7 +64,7 @@ double add_up(const View& parts) {
 
 /// For terms whose parts may have passed the range of f32.
 inline double sum_in_doubles(const Call& call, const View& x) {
-  const Tiling tiling(x.shape, kTileElements);
+  const Tiling tiling(x.shape, Tiling::grains(x.shape));
   std::vector<double> room(2 * kTileElements);
   double* wide = room.data() + kTileElements;
   CompensatedSum sum;
@@ -90,12 +92,20 @@ inline double sum_in_parts(Call& call, const View& x) {
   return std::isfinite(sum) ? sum : sum_in_doubles(call, x);
 }
 
+/// Of two vectors. It is not finite if a part's is not.
+inline double dot_in_parts(Call& call, const View& a, const View& b) {
+  const Tiling tiling(a.shape, {1}, kPartElements);
+  const View parts = call.temporary(parameter_type_of(call), {tiling.count()});
+  run_in_tiles(call, tiling, {a, b}, 2, fit_if_dense, [&](std::int64_t index, const Arrays& dense) {
+    return vecact_dot(call.c_type(), c_type_of(parts.type), dense[0].size(), dense[0].data,
+                      dense[1].data, parts.at(index), call.context());
+  });
+  return parts.type == Type::f64 ? add_up<double>(parts) : add_up<float>(parts);
+}
+
 /// As few elements and axes as have the same maximum.
-inline View for_maximum(View x) {
-  for (int axis = 0; axis < x.dims(); ++axis) {
-    if (x.strides[axis] == 0) x.shape[axis] = std::min<std::int64_t>(x.shape[axis], 1);
-  }
-  Views views = {x};
+inline View for_maximum(const View& x) {
+  Views views = {x.without_repeats()};
   merge_axes(views, x.dims());
   return views[0];
 }

@@ -1,6 +1,7 @@
 // Sums and maxima along one axis.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "ops/map_over.h"
@@ -26,11 +27,17 @@ inline vecact_status reduce_block(const Call& call, Reduction reduction, vecact_
                                   call.context());
 }
 
-/// y is as x, with a length of 1 along the axis.
-inline void reduce_axis(Call& call, Reduction reduction, View x, int axis, View y) {
+/// Broadcast axes come first, so that the library meets them as rows that repeat.
+inline Order order_for_reducing(const View& x) {
+  Order order = x.memory_order();
+  std::stable_partition(order.begin(), order.end(), [&](int axis) { return x.strides[axis] == 0; });
+  return order;
+}
+
+inline void reduce_each_line(Call& call, Reduction reduction, View x, int axis, View y) {
   // On a GPU, a sum's bits depend on whether its axis is the last.
   if (reduction == Reduction::max || call.x().device == kCpu) {
-    const Order order = x.memory_order();
+    const Order order = order_for_reducing(x);
     axis = place_in(order, axis);
     x = x.permuted(order);
     y = y.permuted(order);
@@ -50,6 +57,26 @@ inline void reduce_axis(Call& call, Reduction reduction, View x, int axis, View 
   for_each_unit<Unit::row>(call, views, [&](const Block& block) {
     return reduce_block(call, reduction, VECACT_EACH_ROW, block, y.type, block.y.data);
   });
+}
+
+/// y is as x, with a length of 1 along the axis. A CPU takes a line that repeats only once.
+inline void reduce_axis(Call& call, Reduction reduction, const View& x, int axis, const View& y) {
+  if (call.x().device != kCpu || x.size() == 0)
+    return reduce_each_line(call, reduction, x, axis, y);
+  View distinct = x.without_repeats();
+  if (reduction == Reduction::sum) distinct.shape[axis] = x.shape[axis];
+  Dims shape = distinct.shape;
+  shape[axis] = 1;
+  if (distinct.shape[axis] == 1 && x.type == y.type && !may_overlap(x, y)) {
+    call.copy(y, distinct.broadcast_to(y.shape));
+  } else if (shape == y.shape) {
+    reduce_each_line(call, reduction, distinct, axis, y);
+  } else {
+    View results = call.temporary(y.type, shape);
+    results.strides = dense_strides(shape, order_for_reducing(distinct));
+    reduce_each_line(call, reduction, distinct, axis, results);
+    call.copy(y, results.broadcast_to(y.shape));
+  }
 }
 
 }  // namespace vecact::python

@@ -1,5 +1,6 @@
 // Sums, maxima and dot products.
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -106,6 +107,13 @@ nb::object dot(const nb::handle* arguments, const Options& options) {
         to_tuple(second.shape));
   }
   const View& result = call.output(result_type_of(call, arguments[2]), {});
+  if (call.x().device == kCpu && second.size() > kPartElements) {
+    const double sum = dot_in_parts(call, call.x(), second);
+    if (std::isfinite(sum)) {
+      check(vecact_cast(VECACT_F64, c_type_of(result.type), 1, &sum, result.data, call.context()));
+      return call.finish();
+    }
+  }
   const View a = call.dense(call.x());
   const View b = call.dense(second);
   call.add_scratch();

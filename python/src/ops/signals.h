@@ -4,10 +4,45 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "ops/blocks.h"
 #include "ops/channel_parameters.h"
+#include "ops/tiles.h"
 
 namespace vecact::python {
+
+/// Where a part of the signals starts.
+struct Origin {
+  std::int64_t item;
+  std::int64_t channel;
+};
+
+/// The axes as the library's three. Its functions take shapes and views in that order.
+struct Arrangement {
+  /// -1 if there is none.
+  [[nodiscard]] int channel_axis() const {
+    return is_last ? split.cols : split.rows < split.cols ? split.rows : -1;
+  }
+
+  /// A tile has whole groups of channels, and several batch items only if it has all of each.
+  [[nodiscard]] Tiling tiling(const View& x, std::int64_t group, bool needs_all_times) const {
+    Dims grains = Tiling::grains(x.shape, needs_all_times ? x.dims() - split.rows : 0);
+    if (channel_axis() >= 0) grains[channel_axis()] = group;
+    const int closest = x.closer_axis(x.dims() - 1).value_or(x.dims() - 1);
+    for (const int axis : {closest, x.dims() - 1}) {
+      if (axis >= split.rows) grains[axis] *= (kLineGrain - 1) / grains[axis] + 1;
+    }
+    return {x.shape, grains};
+  }
+
+  [[nodiscard]] Origin origin(const Dims& shape, const Dims& corner) const {
+    std::int64_t item = 0;
+    for (int axis = 0; axis < split.rows; ++axis) item = item * shape[axis] + corner[axis];
+    return {item, channel_axis() < 0 ? 0 : corner[channel_axis()]};
+  }
+
+  bool is_last;
+  Order order;
+  Split split;
+};
 
 /// An array's axes as batch, channels and time.
 class Signals {
@@ -70,13 +105,6 @@ class Signals {
     return call.dense(own.broadcast_to(batch_and_channels_)).data;
   }
 
-  /// The axes as the library's three.
-  struct Arrangement {
-    bool is_last;
-    Order order;
-    Split split;
-  };
-
   /// In the order that the view has in memory.
   [[nodiscard]] Arrangement arrangement_of(const View& view) const {
     const bool is_last = channels() > 1 && view.strides[channel_axis_] == 1;
@@ -88,24 +116,38 @@ class Signals {
     return {is_last, order, {batch_axes_.size(), is_last ? order.size() - 1 : first_of_time}};
   }
 
-  /// Calls kernel(layout, first batch item, x, y) on parts that the library can take.
+  /// What a kernel needs at once.
+  enum class Needs { element, channel, item };
+
+  /// Calls kernel(layout, origin, x, y) on parts that the library can take.
   template <class Kernel>
-  void for_each_part(Call& call, const View& x, const View& y, const Kernel& kernel) const {
+  void for_each_part(Call& call, const View& x, const View& y, Needs needs,
+                     const Kernel& kernel) const {
     const Arrangement axes = arrangement_of(y);
-    const bool is_last = axes.is_last;
     Views views = {x.permuted(axes.order), y.permuted(axes.order)};
-    for_each_block(call, views, axes.split, [&](const Block& block) {
+    const auto run = [&](const Block& block, Origin origin) {
       const vecact_layout layout = {sizeof layout,
-                                    is_last ? VECACT_CHANNELS_LAST : VECACT_CHANNELS_FIRST,
+                                    axes.is_last ? VECACT_CHANNELS_LAST : VECACT_CHANNELS_FIRST,
                                     block.planes,
-                                    channels(),
-                                    is_last ? block.rows : block.cols,
+                                    axes.is_last ? block.cols : block.rows,
+                                    axes.is_last ? block.rows : block.cols,
                                     block.x.stride,
                                     block.y.stride,
                                     0,
                                     0};
-      return kernel(layout, block.first_plane, block.x.data, block.y.data);
-    });
+      return kernel(layout, origin, block.x.data, block.y.data);
+    };
+    if (!prefers_tiles(call, views, axes.split)) {
+      return for_each_block(call, views, axes.split, [&](const Block& block) {
+        return run(block, {block.first_plane, 0});
+      });
+    }
+    const Tiling tiling =
+        axes.tiling(views[0], needs == Needs::item ? channels() : 1, needs != Needs::element);
+    run_blocks_in_tiles(call, tiling, views, axes.split,
+                        [&](std::int64_t index, const Block& block) {
+                          return run(block, axes.origin(views[0].shape, tiling.corner(index)));
+                        });
   }
 
  private:

@@ -35,6 +35,11 @@ Signals signals_of(const View& x, int channel_axis, int time_axes) {
   return {x.shape, channel_axis, x.dims() - (channel_axis == x.dims() - 1 ? 2 : time_axes)};
 }
 
+const void* parameter_at(const Call& call, const void* values, std::int64_t index) {
+  if (values == nullptr) return nullptr;
+  return static_cast<const std::byte*>(values) + index * size_of(parameter_type_of(call));
+}
+
 bool has_stages(const nb::handle* arguments) {
   return !arguments[kBias].is_none() || !arguments[kResidual].is_none();
 }
@@ -107,15 +112,16 @@ nb::object snake(const nb::handle* arguments, const Options& options) {
   const std::byte* shifts = array_of(shift);
 
   signals.for_each_part(
-      call, x, y, [&](const vecact_layout& layout, std::int64_t item, const void* from, void* to) {
+      call, x, y, Signals::Needs::element,
+      [&](const vecact_layout& layout, Origin origin, const void* from, void* to) {
+        const void* a = parameter_at(call, p.a, origin.channel);
+        const void* g = parameter_at(call, p.g, origin.channel);
         if (!is_affine)
-          return vecact_snake_channels(call.c_type(), &layout, p.a, p.g, from, to, call.context());
-        const auto of_item = [&](const std::byte* values) {
-          return values == nullptr ? nullptr
-                                   : values + item * stride * size_of(parameter_type_of(call));
-        };
-        return vecact_snake_channels_affine(call.c_type(), &layout, p.a, p.g, of_item(scales),
-                                            of_item(shifts), stride, from, to, call.context());
+          return vecact_snake_channels(call.c_type(), &layout, a, g, from, to, call.context());
+        const std::int64_t first = origin.item * stride + origin.channel;
+        return vecact_snake_channels_affine(
+            call.c_type(), &layout, a, g, parameter_at(call, scales, first),
+            parameter_at(call, shifts, first), stride, from, to, call.context());
       });
   return call.finish();
 }
@@ -164,11 +170,14 @@ nb::object antialiased(const nb::handle* arguments, const Options& options) {
   const vecact_type type = call.c_type();
   signals.for_each_part(
       call, kMode == Mode::flush ? y : call.x(), y,
-      [&](const vecact_layout& layout, std::int64_t item, const void* from, void* to) {
-        if (kMode == Mode::whole)
-          return vecact_snake_antialiased(type, &layout, p.a, p.g, up, down, from, to,
-                                          call.context());
-        void* rows = state.at(item * state.shape[1]);
+      kMode == Mode::whole ? Signals::Needs::channel : Signals::Needs::item,
+      [&](const vecact_layout& layout, Origin origin, const void* from, void* to) {
+        if (kMode == Mode::whole) {
+          return vecact_snake_antialiased(type, &layout, parameter_at(call, p.a, origin.channel),
+                                          parameter_at(call, p.g, origin.channel), up, down, from,
+                                          to, call.context());
+        }
+        void* rows = state.at(origin.item * state.shape[1]);
         const std::int64_t bytes = layout.batch * state.shape[1] * size_of(state.type);
         return kMode == Mode::step
                    ? vecact_snake_antialiased_step(type, &layout, p.a, p.g, up, down, rows, bytes,

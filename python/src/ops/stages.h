@@ -1,4 +1,4 @@
-// A call of vecact_fused from Python: arrays of any rank and strides, fitted to its three axes.
+// A call of vecact_fused from Python: its inputs and its results.
 #pragma once
 
 #include <algorithm>
@@ -6,10 +6,9 @@
 #include <deque>
 #include <optional>
 #include <utility>
-#include <vector>
 
 #include "ops/arguments.h"
-#include "ops/signals.h"
+#include "ops/stage_arrays.h"
 
 namespace vecact::python {
 
@@ -29,19 +28,21 @@ class Stages : public vecact_stages {
   }
 
   void add_x_and_residual(nb::handle object) {
-    add_input(x, call_.x(), "x");
-    if (!object.is_none()) add_input(residual, keep(call_.input(object, "residual")), "residual");
+    add_input(&Stages::x, call_.x(), "x");
+    if (!object.is_none())
+      add_input(&Stages::residual, keep(call_.input(object, "residual")), "residual");
   }
 
   /// Keeps the array's memory, which may be a copy's, until the call ends.
   const Array& keep(Array array) { return kept_.emplace_back(std::move(array)); }
 
   /// It has a value for each column, and broadcasts along the other axes.
-  void add_input(vecact_input& field, const View& view, const char* name) {
+  void add_input(vecact_input vecact_stages::*field, const View& view, const char* name) {
     const bool has_columns = view.dims() != 0 && view.shape.back() == cols;
     require_broadcast(view, shape_, name, has_columns);
-    const bool has_gaps = !channels_ && cols > 1 && view.strides.back() != 1;
-    operands_.push_back({(has_gaps ? call_.copy_of(view) : view).broadcast_to(shape_), &field});
+    const bool repeats_gaps = cols > 1 && view.strides.back() != 1 && view.size() < product(shape_);
+    arrays_.add(
+        {(repeats_gaps && !channels_ ? call_.copy_of(view) : view).broadcast_to(shape_), field});
   }
 
   void add_counts(nb::handle object) {
@@ -57,41 +58,30 @@ class Stages : public vecact_stages {
 
   /// After the inputs. `out` is None, or has the form of the result.
   void add_outputs(nb::handle spec, nb::handle out) {
-    has_sum_ = std::any_of(operands_.begin(), operands_.end(),
-                           [&](const Operand& each) { return each.input == &residual; });
-    const auto [for_y, for_sum] = has_sum_ ? pair_in(out) : std::pair(out, nb::handle());
+    const bool has_sum = arrays_.has(&Stages::residual);
+    const auto [for_y, for_sum] = has_sum ? pair_in(out) : std::pair(out, nb::handle());
     if (spec.is_none()) {
-      add_output(y, for_y, call_.type());
+      add_output(&Stages::y, for_y, call_.type());
     } else {
       add_codes(spec, pair_in(for_y));
     }
-    if (has_sum_) add_output(sum, for_sum, call_.type());
+    if (has_sum) add_output(&Stages::sum, for_sum, call_.type());
   }
 
   /// Returns y, or (codes, scales) if there was a `spec`; and with a residual, the pair of that and
   /// the sum.
   nb::object run() {
-    fit();
-    call_.run([&] { return vecact_fused(this, call_.context()); });
-
+    arrays_.run(call_, *this, channels_);
     const nb::list results = call_.finish_all();
     nb::object result = results[0];
     if (y_type != type)
       result =
           nb::make_tuple(result, static_scale_.is_valid() ? static_scale_ : nb::object(results[1]));
-    return has_sum_ ? nb::make_tuple(result, results[results.size() - 1]) : result;
+    return arrays_.has(&Stages::residual) ? nb::make_tuple(result, results[results.size() - 1])
+                                          : result;
   }
 
  private:
-  /// With neither field it is the scales.
-  struct Operand {
-    View view;
-    vecact_input* input = nullptr;
-    vecact_output* output = nullptr;
-    bool is_written = false;
-    View given = view;
-  };
-
   static void require_broadcast(const View& view, const Dims& shape, const char* name,
                                 bool is_sound = true) {
     if (is_sound && broadcast_shapes(view.shape, shape) == shape) return;
@@ -106,9 +96,9 @@ class Stages : public vecact_stages {
     return {PyTuple_GET_ITEM(out.ptr(), 0), PyTuple_GET_ITEM(out.ptr(), 1)};
   }
 
-  void add_output(vecact_output& field, nb::handle out, Type element) {
+  void add_output(vecact_output vecact_stages::*field, nb::handle out, Type element) {
     const Order axes = channels_ ? call_.x().memory_order() : row_major(shape_.size());
-    operands_.push_back({call_.add_result(out, element, shape_, axes), nullptr, &field, true});
+    arrays_.add({call_.add_result(out, element, shape_, axes), nullptr, field, true});
   }
 
   void add_codes(nb::handle spec, std::pair<nb::handle, nb::handle> out) {
@@ -118,7 +108,7 @@ class Stages : public vecact_stages {
     if (codes != Type::e4m3 && codes != Type::i8)
       raise_type_error("dtype must be float8_e4m3fn or int8, not {!r}", spec.attr("dtype"));
     y_type = c_type_of(codes);
-    add_output(y, out.first, codes);
+    add_output(&Stages::y, out.first, codes);
 
     const nb::object group = spec.attr("group");
     quantization.group =
@@ -133,7 +123,7 @@ class Stages : public vecact_stages {
     scales_shape.back() = cols == 0 ? 0 : (cols - 1) / quantization.group + 1;
     const nb::object scale = spec.attr("scale");
     if (scale.is_none()) {
-      operands_.push_back(
+      arrays_.add(
           {call_.add_result(out.second, Type::f32, scales_shape, row_major(scales_shape.size())),
            nullptr, nullptr, true});
       return;
@@ -155,85 +145,15 @@ class Stages : public vecact_stages {
       view = keep(call_.operand(scale, "scale", Type::f32));
     }
     require_broadcast(view, scales_shape, "scale");
-    operands_.push_back({view.broadcast_to(scales_shape)});
-  }
-
-  /// As [batch, rows, cols], if the library can take it so.
-  [[nodiscard]] static std::optional<View> in_three(const Operand& operand, Split split) {
-    std::optional<View> three = operand.view.in_three(split.rows, split.cols);
-    if (!three) return three;
-    View distinct = *three;
-    for (int axis = 0; axis < 3; ++axis) {
-      if (three->strides[axis] < 0) return std::nullopt;
-      if (three->strides[axis] == 0) distinct.shape[axis] = 1;
-    }
-    const bool is_scales = operand.input == nullptr && operand.output == nullptr;
-    const bool has_neighbours = is_scales || three->shape[2] == 1 || three->strides[2] == 1;
-    return has_neighbours && !distinct.may_overlap_itself() ? three : std::nullopt;
-  }
-
-  [[nodiscard]] Split split_with_fewest_copies() const {
-    const int last = shape_.size() - 1;
-    const auto misfits = [&](int split) {
-      return std::count_if(operands_.begin(), operands_.end(), [&](const Operand& each) {
-        return !in_three(each, {split, last});
-      });
-    };
-    int split = std::min(1, last);
-    for (int other = 2; other < last; ++other) {
-      if (misfits(other) < misfits(split)) split = other;
-    }
-    return {split, last};
-  }
-
-  void fit() {
-    if (product(shape_) == 0) {
-      cols = 0;
-      return;
-    }
-    if (channels_) {
-      for (Operand& operand : operands_)
-        operand.view = operand.given = operand.view.permuted(channels_->order);
-      shape_ = operands_[0].view.shape;
-    }
-    const Split split = channels_ ? channels_->split : split_with_fewest_copies();
-    batch = product(shape_, 0, split.rows);
-    rows = product(shape_, split.rows, split.cols);
-    cols = product(shape_, split.cols);
-    for (Operand& operand : operands_) {
-      if (!in_three(operand, split)) {
-        const auto meets = [&](const Operand& other) {
-          return &other != &operand && other.is_written && may_overlap(other.given, operand.given);
-        };
-        if (operand.is_written && std::any_of(operands_.begin(), operands_.end(), meets))
-          raise_value_error("one array of out overlaps another");
-        // Where there are counts, the rows that the call leaves must keep what they had.
-        const View& given = operand.given;
-        operand.view = operand.is_written ? call_.stand_in_for(given) : call_.copy_of(given);
-        if (operand.is_written && counts != nullptr) call_.copy(operand.view, given);
-      }
-      const View three = *in_three(operand, split);
-      const Dims& strides = three.strides;
-      if (operand.input != nullptr) {
-        *operand.input = {three.data, strides[1], strides[0]};
-      } else if (operand.output != nullptr) {
-        *operand.output = {three.data, strides[1], strides[0]};
-      } else {
-        quantization.scales = static_cast<float*>(static_cast<void*>(three.data));
-        quantization.group_stride = strides[2];
-        quantization.row_stride = strides[1];
-        quantization.batch_stride = strides[0];
-      }
-    }
+    arrays_.add({view.broadcast_to(scales_shape)});
   }
 
   Call& call_;
   Dims shape_;
-  std::vector<Operand> operands_;
+  StageArrays arrays_;
   std::deque<Array> kept_;
   nb::object static_scale_;
-  std::optional<Signals::Arrangement> channels_;
-  bool has_sum_ = false;
+  std::optional<Arrangement> channels_;
 };
 
 }  // namespace vecact::python

@@ -12,31 +12,51 @@
 
 namespace vecact::python {
 
+inline constexpr std::int64_t kTileElements = 8192;
+
+/// Along an axis on which an array's elements lie close, a tile takes whole cache lines.
+inline constexpr std::int64_t kLineGrain = 32;
+
 /// Boxes that cover a shape, in row-major order.
 class Tiling {
  public:
-  /// A tile has up to `most` elements, unless the last `whole_axes`, which it never cuts, have
-  /// more. It takes whole cache lines along `across`.
-  Tiling(const Dims& shape, std::int64_t most, int whole_axes = 0, std::optional<int> across = {})
-      : shape_(shape), extents_(shape), cut_axes_(shape.size() - whole_axes) {
-    std::fill_n(extents_.begin(), cut_axes_, 1);
-    if (across) extents_[*across] = std::min<std::int64_t>(shape[*across], 32);
-    for (int axis = cut_axes_ - 1; axis >= 0; --axis) {
-      const std::int64_t others = product(extents_) / extents_[axis];
-      extents_[axis] = std::clamp(most / others, extents_[axis], shape[axis]);
+  /// Along each axis a tile has a multiple of its grain, and in all up to `most` elements if the
+  /// grains allow that.
+  Tiling(const Dims& shape, const Dims& grains, std::int64_t most = kTileElements)
+      : shape_(shape), extents_(grains) {
+    for (int axis = 0; axis < shape.size(); ++axis)
+      extents_[axis] = std::min(grains[axis], shape[axis]);
+    for (int axis = shape.size() - 1; axis >= 0; --axis) {
+      const std::int64_t times = std::max<std::int64_t>(most / product(extents_), 1);
+      extents_[axis] = std::min(extents_[axis] * times, shape[axis]);
       count_ *= count_along(axis);
     }
   }
 
+  /// The grains of tiles that may cut all but the last `whole_axes`.
+  static Dims grains(Dims shape, int whole_axes = 0) {
+    std::fill_n(shape.begin(), shape.size() - whole_axes, 1);
+    return shape;
+  }
+
   [[nodiscard]] std::int64_t count() const { return count_; }
+
+  [[nodiscard]] Dims corner(std::int64_t index) const {
+    Dims first = shape_;
+    for (int axis = shape_.size() - 1; axis >= 0; --axis) {
+      first[axis] = index % count_along(axis) * extents_[axis];
+      index /= count_along(axis);
+    }
+    return first;
+  }
 
   /// The view may have other sizes along the axes that are whole. Tile 0 is the largest.
   [[nodiscard]] View tile(View view, std::int64_t index) const {
-    for (int axis = cut_axes_ - 1; axis >= 0; --axis) {
-      const std::int64_t first = index % count_along(axis) * extents_[axis];
-      index /= count_along(axis);
-      view.data = view.at(first * view.strides[axis]);
-      view.shape[axis] = std::min(extents_[axis], shape_[axis] - first);
+    const Dims first = corner(index);
+    for (int axis = 0; axis < shape_.size(); ++axis) {
+      if (extents_[axis] == shape_[axis]) continue;
+      view.data = view.at(first[axis] * view.strides[axis]);
+      view.shape[axis] = std::min(extents_[axis], shape_[axis] - first[axis]);
     }
     return view;
   }
@@ -73,58 +93,97 @@ class Tiling {
 
   Dims shape_;
   Dims extents_;
-  int cut_axes_;
   std::int64_t count_ = 1;
 };
-
-inline constexpr std::int64_t kTileElements = 8192;
 
 /// In whole cache lines.
 inline std::int64_t room_for(const View& tile) {
   return (tile.size() * size_of(tile.type) + 63) / 64 * 64;
 }
 
-/// Calls kernel(block) on tiles, whose rows are the last `whole_axes`, or else a part of the last.
+/// The inputs of an op, and then its outputs.
+using Arrays = InlineVector<View, 8>;
+
+/// Calls kernel(index, fitted) for each tile. fit(i, tile) gives array i's as the kernel takes it,
+/// if that is possible; otherwise a dense one stands in.
+template <class Fit, class Kernel>
+void run_in_tiles(const Call& call, const Tiling& tiling, const Arrays& arrays, int inputs,
+                  const Fit& fit, const Kernel& kernel) {
+  std::int64_t bytes = 0;
+  for (const View& array : arrays) bytes += room_for(tiling.tile(array, 0));
+  tiling.for_each(call, bytes, [&](std::int64_t index, std::byte* room) {
+    Arrays fitted;
+    InlineVector<std::pair<View, View>, 3> staged_outputs;
+    for (int i = 0; i < arrays.size(); ++i) {
+      const View tile = tiling.tile(arrays[i], index);
+      std::optional<View> taken = fit(i, tile);
+      if (!taken) {
+        const View staged = dense_view(room, tile.type, tile.shape);
+        room += room_for(tile);
+        i < inputs ? copy_on_host(staged, tile) : staged_outputs.push_back({tile, staged});
+        taken = fit(i, staged);
+      }
+      fitted.push_back(*taken);
+    }
+    const vecact_status status = kernel(index, fitted);
+    if (status != VECACT_OK) return status;
+    for (const auto& [tile, staged] : staged_outputs) copy_on_host(tile, staged);
+    return status;
+  });
+}
+
+/// Calls kernel(index, block) for each tile.
+template <class Kernel>
+void run_blocks_in_tiles(Call& call, const Tiling& tiling, Views& views, Split split,
+                         const Kernel& kernel) {
+  if (is_output_at_risk(views)) views.back() = call.stand_in_for(views.back());
+  Arrays arrays;
+  for (const View& view : views) arrays.push_back(view);
+  const int inputs = views.size() - 1;
+  const auto fit = [&](int i, const View& tile) -> std::optional<View> {
+    if (tile.is_dense()) return dense_planes(tile, split);
+    const std::optional<View> planes = as_planes(tile, split);
+    // A reduction's results must be dense.
+    return planes && is_one_block(*planes) && (i < inputs || planes->shape[2] != 1) ? planes
+                                                                                    : std::nullopt;
+  };
+  run_in_tiles(call, tiling, arrays, inputs, fit, [&](std::int64_t index, const Arrays& planes) {
+    Block block = {0, planes[0].shape[0], planes[0].shape[1], planes[0].shape[2]};
+    block.point_at(planes, [](const View& each) { return Rows{each.data, each.strides[1]}; });
+    return kernel(index, block);
+  });
+}
+
+/// Tiles of rows, which are the last `whole_axes` or else a part of the last.
+template <class Several>
+Tiling tiling_of_rows(const Dims& shape, const Several& views, int whole_axes) {
+  Dims grains = Tiling::grains(shape, whole_axes);
+  for (const View& view : views) {
+    if (const std::optional<int> across =
+            view.closer_axis(shape.size() - std::max(whole_axes, 1))) {
+      grains[*across] = kLineGrain;
+      break;
+    }
+  }
+  return {shape, grains};
+}
+
+/// Calls kernel(block) on each of those.
 template <class Kernel>
 void for_each_tile(Call& call, Views& views, int whole_axes, const Kernel& kernel) {
-  if (is_output_at_risk(views)) views.back() = call.stand_in_for(views.back());
-  const int dims = views[0].dims();
-  const Split split = {0, dims - std::max(whole_axes, 1)};
-  std::optional<int> across;
-  for (const View& view : views) across = across ? across : view.closer_axis(split.cols);
-  const Tiling tiling(views[0].shape, kTileElements, whole_axes, across);
-  const auto as_rows = [&](const View& part, bool is_output) {
-    const std::optional<View> rows = as_planes(part, split);
-    // A reduction's results must be dense.
-    return rows && is_output && rows->shape[2] == 1 && !part.is_dense() ? std::nullopt : rows;
-  };
-  std::int64_t bytes = 0;
-  for (const View& view : views) {
-    if (across || !as_rows(view, &view == &views.back())) bytes += room_for(tiling.tile(view, 0));
-  }
+  run_blocks_in_tiles(call, tiling_of_rows(views[0].shape, views, whole_axes), views,
+                      {0, views[0].dims() - std::max(whole_axes, 1)},
+                      [&](std::int64_t /*index*/, const Block& block) { return kernel(block); });
+}
 
-  tiling.for_each(call, bytes, [&](std::int64_t index, std::byte* room) {
-    const View x = tiling.tile(views[0], index);
-    Block block = {0, 1, product(x.shape, 0, split.cols), product(x.shape, split.cols)};
-    std::optional<View> staged_output;
-    block.point_at(views, [&](const View& view) {
-      const View tile = tiling.tile(view, index);
-      const bool is_output = &view == &views.back();
-      if (const std::optional<View> rows = as_rows(tile, is_output))
-        return Rows{rows->data, rows->strides[1]};
-      const View staged = dense_view(room, tile.type, tile.shape);
-      room += room_for(tile);
-      if (is_output) {
-        staged_output = staged;
-      } else {
-        copy_on_host(staged, tile);
-      }
-      return Rows{staged.data, product(tile.shape, split.cols)};
-    });
-    const vecact_status status = kernel(block);
-    if (staged_output && status == VECACT_OK)
-      copy_on_host(tiling.tile(views.back(), index), *staged_output);
-    return status;
+/// Whether a CPU would have to copy an array in order to take it in blocks.
+inline bool prefers_tiles(const Call& call, const Views& views, Split split) {
+  if (call.x().device != kCpu || views[0].size() == 0) return false;
+  return !std::all_of(views.begin(), views.end(), [&](const View& view) {
+    const std::optional<View> planes = as_planes(view, split);
+    return planes && (is_one_block(*planes) ||
+                      repays_a_call_each(call, planes->shape[0],
+                                         product(views[0].shape, std::max(split.rows, 0))));
   });
 }
 

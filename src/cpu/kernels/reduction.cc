@@ -140,15 +140,16 @@ struct ColumnAdder {
   static constexpr std::int64_t kWidth = 2048 / sizeof(Lane);
 
   static HWY_NOINLINE void fold_panel(const Args& args, std::int64_t first, std::int64_t width) {
-    const DenseElements<T> x(from_column<T>(args, first));
+    const Args own = from_column<T>(args, first);
     const auto count = static_cast<std::size_t>(width);
     const Segments segments(args.shape.rows);
-    ColumnSums<Lane, kWidth> sums(width);
+    const bool is_narrow = width <= kMostNarrow && args.shape.rows >= kBlock / 2;
+    const auto fold = is_narrow ? fold_as_rows : fold_in_strands;
     Totals<SumOf<Lane>, kWidth> totals(width);
-    if (segments.count() == 1) sums.fold(x, 0, args.shape.rows, totals.data());
+    if (segments.count() == 1) fold(own, 0, args.shape.rows, width, totals.data());
     for (std::int64_t s = 0; segments.count() > 1 && s < segments.count(); ++s) {
       Totals<SumOf<Lane>, kWidth> parts(width);
-      sums.fold(x, segments.begin_of(s), segments.end_of(s), parts.data());
+      fold(own, segments.begin_of(s), segments.end_of(s), width, parts.data());
       for (std::size_t i = 0; i < count; ++i) totals.data()[i].add(parts.data()[i]);
     }
     std::array<double, kWidth> results;
@@ -156,6 +157,33 @@ struct ColumnAdder {
       results[i] = args.shape.rows == 0 ? Adding<Lane>::kOfNothing : totals.data()[i].value();
     }
     store_results<T>(args, first, results.data(), width);
+  }
+
+ private:
+  /// Columns that leave most of a register empty are faster a block at a time, as rows.
+  static constexpr std::int64_t kMostNarrow =
+      HWY_TARGET == HWY_AVX2 ? Lanes<Lane>::kLanes - 1 : Lanes<Lane>::kLanes / 4;
+  static constexpr std::int64_t kBlock = kMostShortTerms<Lane>;
+
+  static HWY_NOINLINE void fold_in_strands(const Args& args, std::int64_t row, std::int64_t end,
+                                           std::int64_t width, SumOf<Lane>* totals) {
+    ColumnSums<Lane, kWidth>(width).fold(DenseElements<T>(args), row, end, totals);
+  }
+
+  static HWY_NOINLINE void fold_as_rows(const Args& args, std::int64_t row, std::int64_t end,
+                                        std::int64_t width, SumOf<Lane>* totals) {
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays): std::array's members lack the target.
+    alignas(kCacheLine) T lines[(kMostNarrow + 1) * kBlock];
+    Args as_rows = args;
+    as_rows.in[0] = {lines, kBlock};
+    const Elements<T> x(as_rows);
+    for (; row < end; row += kBlock) {
+      const std::int64_t count = std::min(kBlock, end - row);
+      transpose<T>({count, width}, args.in[0].from<T>(row, 0), {lines, kBlock});
+      for (std::int64_t i = 0; i < width; ++i) {
+        totals[i] = fold_stretch<Adding<Lane>>(x, i, 0, count, totals[i]);
+      }
+    }
   }
 };
 
