@@ -121,16 +121,19 @@ def fused(cases: list[Case]) -> Rows:
 
 
 def slowdowns(cases: list[Case]) -> Rows:
-    yield "Backend", *(f"{kind}: {what}" for kind in UNUSUAL for what in ("ops slowed", "worst"))
+    yield "Backend", "Inputs", "Cases", "Median", "Over 2"
     for backend, own in by_backend(cases):
-        row: list[object] = [backend]
         for kind in UNUSUAL:
-            ratios = [
-                max(case.ratio(tier, f"{tier}, deviation=2") or 0 for tier in (PRECISE, FAST))
-                for case in pick(own, f".*:{kind} ")
-            ]
-            row += [sum(each > 1.25 for each in ratios), max(ratios)] if ratios else [None, None]
-        yield row
+            ratios = {
+                f"{case.op} {case.type}": max(
+                    case.ratio(tier, f"{tier}, deviation=2") or 0 for tier in (PRECISE, FAST)
+                )
+                for case in pick(own, f".*:{kind} (?!{verdicts.EXACT_PRODUCTS})")
+            }
+            slow = sorted((each for each in ratios.items() if each[1] > 2), key=lambda p: -p[1])
+            if ratios:
+                names = ", ".join(f"{name} ({ratio:.1f})" for name, ratio in slow)
+                yield backend, kind, len(ratios), median(ratios.values()), names or None
 
 
 def layouts(cases: list[Case]) -> Rows:
@@ -169,6 +172,7 @@ def misses(cases: list[Case]) -> Rows:
             t
             for t in verdicts.TARGETS[own[0].backend]
             if not re.search("fused|training|onnx|models|frameworks:(layouts|values)", t.cases)
+            and t.name != "P2"
         ]
         met, unusual, unmeasured = 0, [], []
         for target in targets:

@@ -26,6 +26,7 @@ class Target:
 
 USUAL = "(kernels:peers|frameworks:f32)"
 ANY_INPUT = "(kernels:(peers|wide|tiny|subnormal)|frameworks:f32)"
+EXACT_PRODUCTS = "(affine|relu_and_mul) "
 OPS = "(sigmoid|tanh|gelu|gelu_tanh|silu) "
 OPS_AND_EXP = f"({OPS}|exp )"
 FRAMEWORKS, EAGER, COPY = ("oneDNN", "PyTorch"), ("PyTorch eager",), ("copy",)
@@ -81,6 +82,8 @@ ON_CPU = (
     Target("M6", "Any other ONNX model {}x as fast", 0.99, "onnx:(?!kokoro)", own="vecact"),
     Target("P1", "`precise` {}x as fast as any peer", 1, f"{USUAL} {OPS_AND_EXP}"),
     Target("P2", "Any values in at most {}x the usual time", 2, "frameworks:values", (USUAL_CASE,)),
+    Target("P2", "Unusual inputs in at most {}x the usual time", 2,
+           f"kernels:(wide|tiny|subnormal) (?!{EXACT_PRODUCTS})", (f"{PRECISE}, deviation=2",)),
     Target("P3", "Any layout {}x as fast as PyTorch", 1, "frameworks:layouts", EAGER),
     Target("P3", "Any layout in at most {}x the usual time", 8, "frameworks:layouts",
            (USUAL_CASE,)),

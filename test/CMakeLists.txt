@@ -7,7 +7,8 @@ add_executable(vecact_test
   headers/vecact_test.cc
   ops/accuracy_test.cc ops/antialias_stream_test.cc ops/antialias_test.cc ops/batch_test.cc
   ops/channel_snake_test.cc
-  ops/field_faults_test.cc ops/fused_test.cc ops/huge_signals_test.cc ops/norm_test.cc
+  ops/field_faults_test.cc ops/fused_test.cc ops/huge_signals_test.cc
+  ops/neighbours_test.cc ops/norm_test.cc
   ops/prepare_snake_test.cc ops/reduction_test.cc ops/rounding_test.cc ops/shapes_test.cc
   ops/snake_backward_test.cc ops/snake_test.cc
   support/backend_fixture.cc support/harness_test.cc support/main.cc

@@ -26,8 +26,13 @@ ON_CPU = {
         "--op=gelu --shape=262144,65536 --threads=2 --beside=threads=1 --peers=false --rounds=81"
     ],
     **{
-        kind: [f"--op=unary,gated,snake,softmax --beside=deviation=2 --deviation={deviation}"]
-        for kind, deviation in UNUSUAL.items()
+        kind: [
+            f"--op=unary,gated,snake,softmax {beside}",
+            f"--op=unary,gated,snake,softmax --type=bf16 --peers=false {beside}",
+            f"--op=snake_antialiased --shape=4x4096 --peers=false {beside}",
+        ]
+        for kind, each in UNUSUAL.items()
+        for beside in [f"--beside=deviation=2 --deviation={each}"]
     },
 }
 

@@ -183,7 +183,8 @@ TEST_P(Reductions, LengthsAroundEveryBlockSize) {
 
 TEST_P(Reductions, ManyLines) {
   check(66000, 3, scattered, {misplaced[0]});
-  check(1100, 17, scattered, misplaced);
+  for (const std::int64_t length : {4, 7, 8, 17}) check(1100, length, scattered, misplaced);
+  check(19, 1100, scattered, misplaced);
   check(300, 520, scattered, {misplaced[0]});
   for (const std::int64_t length : {1, 2, 9, 32, 33, 100, 256})
     check(41, length, scattered, misplaced);

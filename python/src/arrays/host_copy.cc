@@ -66,6 +66,11 @@ class Copier {
       const Register repeated = Register{} + *from;
 #pragma GCC unroll 4
       for (; i + kSide <= line.size; i += kSide) store(to + i, repeated);
+    } else if (line.to == 1 && line.from == 2) {
+      // A load ends after the last element that it is for, so the line's very last is left.
+#pragma GCC unroll 4
+      for (; i + kSide < line.size; i += kSide)
+        store(to + i, evens(load(from + 2 * i), load(from + 2 * i + kSide), kEachLane));
     } else if (line.to == 1) {
 #pragma GCC unroll 2
       for (; i + kSide <= line.size; i += kSide)
@@ -116,6 +121,11 @@ class Copier {
   template <std::size_t kHalf, std::size_t... k>
   static Register zip(Register a, Register b, std::index_sequence<k...> /*each*/) {
     return __builtin_shufflevector(a, b, (kHalf * kLanes / 2 + k / 2 + k % 2 * kLanes)...);
+  }
+
+  template <std::size_t... k>
+  static Register evens(Register a, Register b, std::index_sequence<k...> /*each*/) {
+    return __builtin_shufflevector(a, b, (2 * k)...);
   }
 
   template <std::size_t... k>

@@ -124,6 +124,12 @@ class Call {
 
   /// Row-major memory on the device, which lasts as long as the call.
   View temporary(Type type, const Dims& shape) {
+    constexpr std::int64_t kFewBytes = 16384;  // A framework takes a microsecond to allocate.
+    if (const std::int64_t bytes = product(shape) * size_of(type);
+        x_.device == kCpu && bytes <= kFewBytes) {
+      return dense_view(few_bytes_.emplace_back(static_cast<std::size_t>(bytes) + 1).data(), type,
+                        shape);
+    }
     Array array = x_.framework->allocate(x_, type, shape, row_major(shape.size()));
     temporaries_.push_back(std::move(array.object));
     return dense_view(array.data, type, shape);
@@ -230,6 +236,7 @@ class Call {
   std::vector<std::pair<Array, bool>> results_;  // Each with whether it was allocated.
   InlineVector<View, 3> written_;  // The caller's arrays: those of `out`, and a stream's state.
   std::vector<nb::object> temporaries_;
+  std::vector<std::vector<std::byte>> few_bytes_;
   std::vector<std::pair<View, View>> stand_ins_;  // Each after the output that it stands for.
 };
 

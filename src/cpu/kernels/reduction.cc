@@ -1,5 +1,6 @@
 // CPU kernels of sums, dot products and maxima.
 #include "cpu/loops/column_sums.h"
+#include "cpu/loops/narrow_sums.h"
 #include "cpu/loops/short_folds.h"
 
 #include <algorithm>
@@ -52,14 +53,14 @@ struct Products : Elements<T> {
 };
 
 /// Rounds `count` results, from the `first` on, to the type that the call wants.
-template <class T>
-HWY_NOINLINE void store_results(const Args& args, std::int64_t first, const double* values,
+template <class T, class Value>
+HWY_NOINLINE void store_results(const Args& args, std::int64_t first, const Value* values,
                                 std::int64_t count) {
   if constexpr (sizeof(T) == 2) {
     if (args.has_float_results) return store_results<float>(args, first, values, count);
   }
-  const Sink<T, double> y({static_cast<T*>(args.y.data) + first, 0});
-  map_stretch(detail::Identity<Tier::precise>(), 0, 0, count, y, ColumnValue<double>(values));
+  const Sink<T, Value> y({static_cast<T*>(args.y.data) + first, 0});
+  map_stretch(detail::Identity<Tier::precise>(), 0, 0, count, y, ColumnValue<Value>(values));
 }
 
 template <class Fold, class Terms, class T>
@@ -143,8 +144,11 @@ struct ColumnAdder {
     const Args own = from_column<T>(args, first);
     const auto count = static_cast<std::size_t>(width);
     const Segments segments(args.shape.rows);
-    const bool is_narrow = width <= kMostNarrow && args.shape.rows >= kBlock / 2;
-    const auto fold = is_narrow ? fold_as_rows : fold_in_strands;
+    if (const std::int64_t rows = args.shape.rows; rows > 0 && rows < Narrow::kStep) {
+      ColumnSums<Lane, kWidth> sums(width);  // A tail alone is the total.
+      return store_results<T>(args, first,
+                              sums.of_block(DenseElements<T>(own), 0, rows, Narrow::kLanes), width);
+    }
     Totals<SumOf<Lane>, kWidth> totals(width);
     if (segments.count() == 1) fold(own, 0, args.shape.rows, width, totals.data());
     for (std::int64_t s = 0; segments.count() > 1 && s < segments.count(); ++s) {
@@ -160,30 +164,29 @@ struct ColumnAdder {
   }
 
  private:
-  /// Columns that leave most of a register empty are faster a block at a time, as rows.
-  static constexpr std::int64_t kMostNarrow =
-      HWY_TARGET == HWY_AVX2 ? Lanes<Lane>::kLanes - 1 : Lanes<Lane>::kLanes / 4;
-  static constexpr std::int64_t kBlock = kMostShortTerms<Lane>;
+  using Narrow = NarrowSums<T>;
 
-  static HWY_NOINLINE void fold_in_strands(const Args& args, std::int64_t row, std::int64_t end,
-                                           std::int64_t width, SumOf<Lane>* totals) {
-    ColumnSums<Lane, kWidth>(width).fold(DenseElements<T>(args), row, end, totals);
-  }
+  /// So few columns with gaps leave most of a register empty, and repay being packed.
+  static constexpr std::int64_t kMostPacked =
+      HWY_TARGET == HWY_AVX2 ? Narrow::kLanes - 1 : Narrow::kLanes / 4;
 
-  static HWY_NOINLINE void fold_as_rows(const Args& args, std::int64_t row, std::int64_t end,
-                                        std::int64_t width, SumOf<Lane>* totals) {
+  static HWY_NOINLINE void fold(const Args& args, std::int64_t row, std::int64_t end,
+                                std::int64_t width, SumOf<Lane>* totals) {
+    const Input x = args.in[0];
+    const bool is_dense = x.stride == width;
+    const bool is_narrow = width <= (is_dense ? Narrow::kMostWidth : kMostPacked);
     // NOLINTNEXTLINE(modernize-avoid-c-arrays): std::array's members lack the target.
-    alignas(kCacheLine) T lines[(kMostNarrow + 1) * kBlock];
-    Args as_rows = args;
-    as_rows.in[0] = {lines, kBlock};
-    const Elements<T> x(as_rows);
-    for (; row < end; row += kBlock) {
-      const std::int64_t count = std::min(kBlock, end - row);
-      transpose<T>({count, width}, args.in[0].from<T>(row, 0), {lines, kBlock});
-      for (std::int64_t i = 0; i < width; ++i) {
-        totals[i] = fold_stretch<Adding<Lane>>(x, i, 0, count, totals[i]);
+    alignas(kCacheLine) T packed[kMostPacked * Narrow::kBlock + 1];
+    while (is_narrow && end - row >= Narrow::kStep) {
+      const std::int64_t rows =
+          std::min(Narrow::kBlock, (end - row) / Narrow::kStep * Narrow::kStep);
+      for (std::int64_t i = 0; !is_dense && i < width; ++i) {
+        copy_column<T>(rows, x.from<T>(row, i), {packed + i, width});
       }
+      Narrow::add_block(is_dense ? x.from<T>(row, 0).data : packed, rows, width, totals);
+      row += rows;
     }
+    ColumnSums<Lane, kWidth>(width).fold(DenseElements<T>(args), row, end, totals);
   }
 };
 
@@ -203,9 +206,7 @@ class ColumnMaximiser {
       fold_rows<kInterleave>(x, row, width, largest.data());
     }
     for (; row < args.shape.rows; ++row) fold_rows<1>(x, row, width, largest.data());
-    std::array<double, kWidth> results;
-    std::copy_n(largest.begin(), count, results.begin());
-    store_results<T>(args, first, results.data(), width);
+    store_results<T>(args, first, largest.data(), width);
   }
 
  private:

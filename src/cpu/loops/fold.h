@@ -97,10 +97,11 @@ HWY_INLINE auto fold_block(const Terms& terms, std::int64_t row, std::int64_t co
 /// Folds terms(tile) over columns [col, end) of a row. Terms::Step is the tile of its main loop.
 template <class Fold, class Terms>
 HWY_INLINE typename Fold::Total fold_stretch(const Terms& terms, std::int64_t row, std::int64_t col,
-                                             std::int64_t end, typename Fold::Total total = {}) {
+                                             std::int64_t end) {
   using Step = typename Terms::Step;
   using Lane = typename Step::Lane;
   constexpr std::int64_t kStep = Step::Vector::kLanes;
+  typename Fold::Total total;
   for (const std::int64_t whole_end = end - (end - col) % kStep; col < whole_end;) {
     const std::int64_t block_end = std::min(col + Fold::kStepsPerBlock * kStep, whole_end);
     total.add(across_step<Fold, Step>(fold_block<Fold, Step>(terms, row, col, block_end)));
