@@ -80,7 +80,7 @@ struct FoldedSnake {
     const V phase = phase_if_audible(x, frequency);
     return add_product_if_audible(x, gain, of_square(mul_add(phase, phase, least)));
 #else
-    if (HWY_LIKELY(all_within<64>(x, typename V::Lane{kLoudestUsual}))) {
+    if (HWY_LIKELY(all_within<64>(x, V(kLoudestUsual)))) {
       const V phase = detail::unguarded_phase(x, frequency);
       return mul_add(gain, of_square(mul_add(phase, phase, least)), x);
     }

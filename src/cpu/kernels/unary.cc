@@ -1,5 +1,5 @@
 // CPU kernels of the unary ops in <vecact/op_list.h>.
-#include "cpu/kernels/raised_bf16.h"
+#include "cpu/kernels/rounded_bf16.h"
 #include "cpu/loops/map.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -10,8 +10,9 @@ template <template <Tier> class Formula, std::size_t kScalars>
 struct Unary {
   template <class T, Tier kTier>
   static vecact_status run(const Args& args) {
-    return map<Sink<T>>(WithRaisedBf16<Formula, kTier, kScalars != 0>(), args,
-                        std::make_index_sequence<kScalars>(), BiasedSource<T>(args));
+    using Own = UnaryParts<Formula, T, kTier, kScalars>;
+    return map<typename Own::Output>(typename Own::Formula(), args,
+                                     std::make_index_sequence<kScalars>(), BiasedSource<T>(args));
   }
 };
 

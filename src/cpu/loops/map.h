@@ -185,10 +185,10 @@ HWY_INLINE vecact_status map(Formula formula, const Args& args,
                              std::index_sequence<kIndex...> /*scalars*/, Inputs... inputs) {
   using Lane = typename Sink::Lane;
   if (HWY_TARGET != HWY_SCALAR && args.shape.rows == 1 && args.shape.cols < kTinyCall) {
-    map_stretch(formula, 0, 0, args.shape.cols, Sink(args.y), inputs...,
+    map_stretch(formula, 0, 0, args.shape.cols, Sink(args), inputs...,
                 Constant<Lane>(static_cast<Lane>(args.scalars[kIndex]))...);
   } else {
-    map_rows(formula, args.shape, args.streaming, Sink(args.y), Inputs(inputs)...,
+    map_rows(formula, args.shape, args.streaming, Sink(args), Inputs(inputs)...,
              Constant<Lane>(static_cast<Lane>(args.scalars[kIndex]))...);
   }
   return VECACT_OK;

@@ -26,6 +26,7 @@ class Sink {
 
   HWY_INLINE explicit Sink(Output output)
       : data_(static_cast<Stored<T>*>(output.data)), stride_(output.stride) {}
+  HWY_INLINE explicit Sink(const Args& args) : Sink(args.y) {}
 
   /// The first column of a row that starts a cache line.
   [[nodiscard]] HWY_INLINE std::int64_t first_aligned_col(std::int64_t row) const {
@@ -38,7 +39,7 @@ class Sink {
   HWY_INLINE void store(const Tile& tile, const typename Tile::Vector& lanes) const {
     constexpr bool kInTwoRows = kTakesPairs && Tile::kIsDownAColumn && !Tile::kIsPartial;
     for (std::size_t k = 0; k < Tile::kSize; k += Tile::kIsInPairs || kInTwoRows ? 2 : 1) {
-      Stored<T>* to = data_ + tile.row_of(k) * stride_ + tile.col_of(k);
+      Stored<T>* to = at(tile, k);
       if constexpr (Tile::kIsInPairs) {
         put<kStores>(narrow_to_bf16_pairs(lanes.part[k], lanes.part[k + 1]), to);
       } else if constexpr (kInTwoRows) {
@@ -54,7 +55,12 @@ class Sink {
     }
   }
 
- private:
+ protected:
+  template <class Tile>
+  [[nodiscard]] HWY_INLINE Stored<T>* at(const Tile& tile, std::size_t part) const {
+    return data_ + tile.row_of(part) * stride_ + tile.col_of(part);
+  }
+
   template <Stores kStores, class R>
   static HWY_INLINE void put(R stored, void* to) {
     if constexpr (kStores == Stores::streamed && kCanStream) {
@@ -64,6 +70,7 @@ class Sink {
     }
   }
 
+ private:
   Stored<T>* data_;
   std::int64_t stride_;
 };

@@ -157,32 +157,54 @@ HWY_INLINE Register<float> upper_bf16(hn::Vec<WordTag> words) {
   return hn::BitCast(hn::ScalableTag<float>(), hn::And(words, hn::Set(WordTag(), 0xffff0000)));
 }
 
+#if HWY_TARGET == HWY_AVX3
+// One masked shuffle both swaps a word's halves and merges them into the other register.
+HWY_INLINE __m512i merge_swapped(__m512i kept, __mmask64 taken, __m512i swapped) {
+  const __m512i swap = _mm512_set4_epi32(0x0d0c0f0e, 0x09080b0a, 0x05040706, 0x01000302);
+  return _mm512_mask_shuffle_epi8(kept, taken, swapped, swap);
+}
+inline constexpr __mmask64 kLowerHalves = 0x3333333333333333;
+#endif
+
+/// Each word has the upper half of that of `even`, and above it the upper half of that of `odd`.
+template <class R>
+HWY_INLINE auto upper_halves(R even, R odd) {
+  const hn::Repartition<std::uint16_t, hn::DFromV<R>> tag;
+#if HWY_TARGET == HWY_AVX3
+  return hn::Vec<decltype(tag)>{
+      merge_swapped(hn::BitCast(tag, odd).raw, kLowerHalves, hn::BitCast(tag, even).raw)};
+#else
+  return hn::OddEven(hn::BitCast(tag, odd),
+                     hn::BitCast(tag, hn::ShiftRight<16>(hn::BitCast(WordTag(), even))));
+#endif
+}
+
 /// Narrows both registers at once, in 16-bit lanes. A NaN's lower half must be 0, as it is when the
 /// NaN comes from a bf16 or from arithmetic.
 template <class R>
 HWY_INLINE auto narrow_to_bf16_pairs(R even, R odd) {
   const hn::Repartition<std::uint16_t, hn::DFromV<R>> tag;
   const auto one = hn::Set(tag, 1);
-  const auto of_even = hn::BitCast(tag, even);
-  const auto of_odd = hn::BitCast(tag, odd);
+  const auto upper = upper_halves(even, odd);
   // An odd upper half tips a tie over.
 #if HWY_TARGET == HWY_AVX3
-  // One masked shuffle both swaps a word's halves and merges them into the other register.
-  const __m512i swap = _mm512_set4_epi32(0x0d0c0f0e, 0x09080b0a, 0x05040706, 0x01000302);
-  constexpr __mmask64 kLowerHalves = 0x3333333333333333;
-  const decltype(one) upper = {
-      _mm512_mask_shuffle_epi8(of_odd.raw, kLowerHalves, of_even.raw, swap)};
   const decltype(one) lower = {
-      _mm512_mask_shuffle_epi8(of_even.raw, ~kLowerHalves, of_odd.raw, swap)};
+      merge_swapped(hn::BitCast(tag, even).raw, ~kLowerHalves, hn::BitCast(tag, odd).raw)};
   return hn::MaskedAddOr(upper, hn::Gt(hn::OrAnd(lower, upper, one), hn::Set(tag, 0x8000)), upper,
                          one);
 #else
-  const auto upper =
-      hn::OddEven(of_odd, hn::BitCast(tag, hn::ShiftRight<16>(hn::BitCast(WordTag(), of_even))));
-  const auto lower =
-      hn::OddEven(hn::BitCast(tag, hn::ShiftLeft<16>(hn::BitCast(WordTag(), of_odd))), of_even);
+  const auto lower = hn::OddEven(hn::BitCast(tag, hn::ShiftLeft<16>(hn::BitCast(WordTag(), odd))),
+                                 hn::BitCast(tag, even));
   return hn::Add(upper, hn::ShiftRight<15>(hn::SaturatedSub(hn::OrAnd(lower, upper, one), one)));
 #endif
+}
+
+/// The same if no lane is halfway between two bf16.
+template <class R>
+HWY_INLINE auto narrow_to_bf16_pairs_without_ties(R even, R odd) {
+  const auto half = hn::Set(WordTag(), 0x8000);
+  return upper_halves(hn::Add(hn::BitCast(WordTag(), even), half),
+                      hn::Add(hn::BitCast(WordTag(), odd), half));
 }
 
 /// The same for two registers that follow one another.

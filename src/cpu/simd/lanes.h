@@ -307,11 +307,11 @@ HWY_INLINE bool all_positive_normal(const Lanes<T, kParts>& x) {
 
 /// Less the window's start, a number in it has only low bits, apart from its sign.
 template <int kBinades, class T, std::size_t kParts>
-HWY_INLINE bool all_within(const Lanes<T, kParts>& x, typename Lanes<T>::Lane end) {
+HWY_INLINE bool all_within(const Lanes<T, kParts>& x, const Lanes<T, kParts>& end) {
   const hn::RebindToUnsigned<typename Lanes<T>::Tag> tag;
   using Bits = hn::TFromD<decltype(tag)>;
   constexpr Bits kSpan = Bits{kBinades} << detail::Format<T>::kFractionBits;
-  const auto start = hn::Set(tag, hwy::BitCastScalar<Bits>(end) - kSpan);
+  const auto start = hn::Sub(hn::BitCast(tag, end.part[0]), hn::Set(tag, kSpan));
   auto any = hn::Sub(hn::BitCast(tag, x.part[0]), start);
   for (std::size_t k = 1; k < kParts; ++k) {
     any = hn::Or(any, hn::Sub(hn::BitCast(tag, x.part[k]), start));
@@ -347,6 +347,15 @@ VECACT_EACH_PART(above_floor, single::above_floor)
 VECACT_EACH_PART(scale_up, single::scale_up)
 VECACT_EACH_PART(scale_or_zero, single::scale_or_zero)
 VECACT_EACH_PART(mul_add_up, single::mul_add_up)
+
+/// Beside many other operations, an estimate and one step take less than a division.
+template <std::size_t kParts>
+HWY_INLINE Lanes<float, kParts> plain_divide(Lanes<float, kParts> n, Lanes<float, kParts> d) {
+  Lanes<float, kParts> inverse;
+  for (std::size_t k = 0; k < kParts; ++k) inverse.part[k] = hn::ApproximateReciprocal(d.part[k]);
+  const Lanes<float, kParts> estimate = mul(n, inverse);
+  return neg_mul_add(mul_sub(estimate, d, n), inverse, estimate);
+}
 
 template <std::size_t kParts>
 HWY_INLINE Lanes<float, kParts> eighth_of_binade(Lanes<float, kParts> x) {

@@ -67,7 +67,7 @@ HWY_INLINE Lanes<float, kParts> gentle_product(Lanes<float, kParts> a, Lanes<flo
   Lanes<float, 2> sources;
   sources.part[0] = source_of_a.part[0];
   sources.part[1] = source_of_b.part[0];
-  if (HWY_LIKELY(all_within<64>(sources, detail::kLargestUsual)) ||
+  if (HWY_LIKELY(all_within<64>(sources, Lanes<float, 2>(detail::kLargestUsual))) ||
       !(single::has_tiny(a.part[0], 0x1p-60F) || single::has_tiny(b.part[0], 0x1p-60F))) {
     return a * b;
   }

@@ -30,8 +30,6 @@ __global__ void __launch_bounds__(kMostSharingBlock, 2) softmax_kernel(Lines<T> 
   follow_previous_kernel();
   line.arrive();
 
-  const auto in_block = [&](auto total) { return line.total(total, lines.threads); };
-  const bool is_whole = Line::kIsStaged || (lines.blocks == 1 && lines.length <= round * kSize);
   Summary summary;
   Held<T, kSize, kHeldSlots> held;
   held.count = slots;
@@ -41,18 +39,18 @@ __global__ void __launch_bounds__(kMostSharingBlock, 2) softmax_kernel(Lines<T> 
       held.for_each([&](int k) { line.prefetch(line.slot(first + k * spacing)); });
     held.for_each(
         [&](int k) { held.packs[k] = line.load(line.slot(first + k * spacing), padding); });
-    summary.take(held, first == line.rank, is_whole, in_block);
+    summary.take(held, first == line.rank);
     first += round;
   } while (!Line::kIsStaged && first * kSize < line.length);
 
-  summary.merge(is_whole, in_block);
+  summary.merge([&](auto total) { return line.total(total, lines.threads); });
   if (!Line::kIsStaged && lines.blocks > 1) {
     __shared__ alignas(Summary) unsigned char storage[sizeof(Summary)];
     auto* of_block = reinterpret_cast<Summary*>(storage);
     if (threadIdx.x == 0) *of_block = summary;
     meet_cluster();
     summary = *in_block_of_cluster(of_block, threadIdx.x & (lines.blocks - 1));
-    summary.merge(false, [&](auto total) { return total_in_warp(total, lines.blocks); });
+    summary.merge([&](auto total) { return total_in_warp(total, lines.blocks); });
     release_cluster();
   }
 
@@ -107,7 +105,7 @@ __global__ void __launch_bounds__(kStagingBlock)
 #pragma unroll
   for (int k = 0; k < kShortLines; ++k) {
     Summary summary;
-    summary.take(held[k], true, false, [](auto total) { return total; });
+    summary.take(held[k], true);
     const auto formula = summary.formula();
 #pragma unroll
     for (int i = 0; i < kLength; ++i) {
@@ -140,8 +138,9 @@ struct Softmax {
     VECACT_LAUNCH_IF(args, lines.length <= 8, launch_short<T, Own, 8>(args, lines, kAreRows));
     const std::int64_t slots = divide_up(lines.length, kSlotSize<T>);
     // Few slots for each thread finish a small call sooner, and many keep a large one's memory
-    // busy.
-    const int wanted = slots <= kWarp ? kHeldSlots / 2 : kHeldSlots;
+    // busy, above all if its rows are staged.
+    const bool is_even = lines.length % kSlotSize<T> == 0;
+    const int wanted = slots <= kWarp && is_even ? kHeldSlots / 2 : kHeldSlots;
     lines.threads = power_of_two_for(divide_up(slots, wanted), kMostSharingBlock);
     lines.blocks = power_of_two_for(divide_up(slots, lines.threads * wanted),
                                     features_of<kKernel>() >= kClusters ? kMostCluster : 1);

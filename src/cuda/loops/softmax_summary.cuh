@@ -85,29 +85,27 @@ struct Held {
 
 // A summary takes in what a thread holds, merges with those of other threads through a `reduce`
 // that gives each the total of them all, and then gives the formula for the row's results.
-// If those threads hold the whole row at once, they may agree on a reference first.
 
 /// Its sum has every entry.
 template <class Lane>
 struct SoftmaxSummary : ScaledSum<Lane> {
   using V = Lanes<Lane>;
 
-  template <class Held, class Reduce>
-  VECACT_INLINE void take(const Held& held, bool is_first, bool is_whole, const Reduce& reduce) {
+  template <class Held>
+  VECACT_INLINE void take(const Held& held, bool is_first) {
     const auto larger = [](V a, V b) { return V(::fmax(a.value, b.value)); };
     V maximum(this->reference);
     held.for_each([&](int k) {
       maximum =
           larger(maximum, in_pairs<Held::kSize>([&](int i) { return held.packs[k][i]; }, larger));
     });
-    if (is_whole) maximum = V(reduce(Highest<Lane>{maximum.value}).value);
     this->reach(maximum.value, is_first);
     this->add_terms(held, [&](V x) { return exponential(x - V(this->reference)); });
   }
 
   template <class Reduce>
-  VECACT_INLINE void merge(bool is_whole, const Reduce& reduce) {
-    if (!is_whole) this->rebase(reduce(Highest<Lane>{this->reference}).value);
+  VECACT_INLINE void merge(const Reduce& reduce) {
+    this->rebase(reduce(Highest<Lane>{this->reference}).value);
     this->sum = reduce(this->sum);
   }
 
@@ -122,9 +120,8 @@ template <class Lane>
 struct LogSoftmaxSummary : ScaledSum<Lane> {
   using V = Lanes<Lane>;
 
-  template <class Held, class Reduce>
-  VECACT_INLINE void take(const Held& held, bool is_first, bool /*is_whole*/,
-                          const Reduce& /*reduce*/) {
+  template <class Held>
+  VECACT_INLINE void take(const Held& held, bool is_first) {
     detail::TopTwo<V> top;
     top.largest = V(largest);
     held.for_each([&](int k) {
@@ -137,7 +134,7 @@ struct LogSoftmaxSummary : ScaledSum<Lane> {
   }
 
   template <class Reduce>
-  VECACT_INLINE void merge(bool /*is_whole*/, const Reduce& reduce) {
+  VECACT_INLINE void merge(const Reduce& reduce) {
     const detail::TopTwo<V> top = reduce(detail::TopTwo<V>(V(largest), V(this->reference)));
     this->rebase(top.second.value);
     this->sum.add(capped_term(V(largest), top).value);

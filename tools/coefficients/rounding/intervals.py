@@ -88,8 +88,12 @@ def _rounding_interval(x: float, truth: Real, tier: str) -> tuple[float, float]:
     is_power = nearest == 2.0**exponent and exponent > LOWEST_EXPONENT[tier]
     low = np.float32(min(nearest - ulp / (4 if is_power else 2), LARGEST_FLOAT))
     high = np.float32(nearest + ulp / 2 if nearest <= LARGEST[tier] else np.inf)
-    if nearest / ulp % 2 == 1:  # A tie would go to a neighbour.
-        low, high = np.nextafter(low, high), np.nextafter(high, low) if high < np.inf else high
+    # A tie would go to an even neighbour, or in a CPU's bf16 kernel to the larger one.
+    is_odd = nearest / ulp % 2 == 1
+    if is_odd:
+        low = np.nextafter(low, high)
+    if (is_odd or tier == "bf16") and high < np.inf:
+        high = np.nextafter(high, low)
     return (-float(high), -float(low)) if truth < 0 else (float(low), float(high))
 
 

@@ -177,7 +177,7 @@ VECACT_INLINE bool all_positive_normal(Lanes<T> /*x*/) {
 }
 
 template <int kBinades, class T>
-VECACT_INLINE bool all_within(Lanes<T> /*x*/, typename Lanes<T>::Lane /*end*/) {
+VECACT_INLINE bool all_within(Lanes<T> /*x*/, Lanes<T> /*end*/) {
   return false;
 }
 

@@ -209,7 +209,7 @@ struct Expm1InTier {
       const V r = mul_add(half.exponent, V(Table::kStep), x);
       return {half.value, r * Table::ratio(r)};
     } else {
-      return split_exp<1, -1>(tamed(x, kExpm1Floor<V>, ExpTableOf<V>::kHighest, V(0x1p-60)));
+      return split_exp<1, -1>(tamed(x, kExpm1Floor<V>, ExpTableOf<V>::kHighest));
     }
   }
 };
@@ -233,7 +233,7 @@ struct EluInTier {
       const V near = x * horner(x, -1, -0.5F, -1.0F / 6, -1.0F / 24);
       return select_less(V(-0x1p-4), x, near, V(1) - native_exp2(x * V(ExpTableOf<V>::kLog2E)));
     } else {
-      if (!VECACT_LIKELY(all_within<64>(x, -kExpm1Floor<V>))) {
+      if (!VECACT_LIKELY(all_within<64>(x, V(-kExpm1Floor<V>)))) {
         x = -clamped_abs(flushed(x, least_factor(alpha)), V(-kExpm1Floor<V>));
       }
       auto [power, excess] = split_exp(x);

@@ -30,9 +30,15 @@ template <template <Tier> class Gelu, Tier kTier>
 struct GeluAsGate {
   template <class V>
   VECACT_INLINE V operator()(V gate) const {
-    if constexpr (kTier == Tier::bf16) gate = rarely_flushed(gate, least_input<V>(2));
     // An f16 GELU follows its tail only as far as f16 shows it, and a large `up` shows more.
-    return Gelu < kTier == Tier::f16 ? Tier::precise : kTier > ()(gate);
+    // Without help for the exponential, a bf16 one is no faster than the precise one.
+    if constexpr (kTier == Tier::f16 || (kTier == Tier::bf16 && !kExp2Saturates<V>)) {
+      return Gelu<Tier::precise>()(gate);
+    } else if constexpr (kTier == Tier::bf16) {
+      return Gelu<kTier>()(rarely_flushed(gate, least_input<V>(2)));
+    } else {
+      return Gelu<kTier>()(gate);
+    }
   }
 };
 

@@ -35,7 +35,7 @@ VECACT_INLINE V gelu_as_ratio(V x) {
   constexpr int kBinades = kIsDouble ? 64 : 32;
   V a = abs(x);
   V lead = at_least(x, V(-0.0));
-  if (!VECACT_LIKELY(all_within<kBinades>(x, Table::kLimit))) {
+  if (!VECACT_LIKELY(all_within<kBinades>(x, V(Table::kLimit)))) {
     if constexpr (!V::kHasExp2) {
       // Below the usual inputs the result is x / 2, and the error of a^2 would be subnormal.
       const V least(Table::kLimit * (kIsDouble ? 0x1p-64F : 0x1p-32F));

@@ -25,7 +25,8 @@
 //   shift_into_exponent(x)   x's bits, moved left by the width of the fraction field
 //   all_less(x, bound)       a bool; false will always do, and only costs time
 //   all_positive_normal(x)   likewise
-//   all_within<k>(x, end)    likewise, for end / 2^k <= |x| < end; k is 32 or 64, and end a lane
+//   all_within<k>(x, end)    likewise, for end / 2^k <= |x| < end; k is a power of two, and
+//                            `end` the same in every lane
 //   exponent_near(x)         k, where x = 2^k * m with m in [0.75, 1.5), for a positive normal x
 //   fraction_near(x)         m; for any other x, some number in that range
 //
@@ -138,6 +139,13 @@ VECACT_INLINE V exact_mul_add(V a, V b, V c) {
 template <class V>
 VECACT_INLINE V quick_divide(V n, V d) {
   return n * reciprocal(d);
+}
+
+/// `divide` where d and 1 / d are normal, and the remainder is normal or 0. An overload may be 0.57
+/// ULP off.
+template <class V>
+VECACT_INLINE V plain_divide(V n, V d) {
+  return divide(n, d);
 }
 
 /// a * b, and +0 where either is a zero.

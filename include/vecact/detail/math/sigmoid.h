@@ -32,7 +32,7 @@ struct Sigmoid {
   template <class V>
   VECACT_INLINE V operator()(V x) const {
     using Table = SigmoidTable<typename V::Lane, kTier == Tier::fast ? kTier : Tier::precise>;
-    if constexpr (kTier == Tier::precise) {
+    if constexpr (kTier == Tier::precise || (kTier == Tier::coarse && !kExp2Saturates<V>)) {
       // The sum overflows where the result is subnormal.
       x = tamed(x, Table::kLowest, Table::kHighest);
       const PowerOfTwo<V> power = nearest_power_of_two(x, V(-ExpTableOf<V>::kLog2E));
@@ -43,9 +43,7 @@ struct Sigmoid {
     } else if constexpr (kIs16Bit<kTier>) {
       return sigmoid_in_16_bits<kTier>(x);
     } else {
-      const V exponent = off_zero(x) * V(-ExpTableOf<V>::kLog2E);
-      const V e = coarse_exp2_from_below(kExp2Saturates<V> ? exponent : at_most(exponent, V(128)));
-      return reciprocal(e + V(1));
+      return reciprocal(coarse_exp2(off_zero(x) * V(-ExpTableOf<V>::kLog2E)) + V(1));
     }
   }
 };
@@ -95,15 +93,15 @@ VECACT_INLINE V swish_by_division(V x) {
   using Table = typename Argument::template Table<typename V::Lane>;
   constexpr int kHeadroom = Table::kHeadroom;
   constexpr auto kUnit = typename V::Lane{1 << kHeadroom};
-  if (VECACT_LIKELY(all_within<64>(x, Table::kHighest))) {
+  if (VECACT_LIKELY(all_within<128>(x, V(Table::kHighest)))) {
     auto [power, r] = Argument::template reduce<-kHeadroom>(x);
-    return divide(x, mul_add(mul_add(Table::q(r), r, V(kUnit)), power, V(1)));
+    return plain_divide(x, mul_add(mul_add(Table::q(r), r, V(kUnit)), power, V(1)));
   }
   x = flushed(x, least_input<V>(2));
   const V inside = at_most(at_least(x, V(Table::kLowest)), V(Table::kHighest));
   auto [power, r] = Argument::template reduce<-2 * kHeadroom>(inside);
   const V sum = mul_add(mul_add(Table::q(r), r, V(kUnit)), power, V(1 / kUnit));
-  return select_equal(inside, x, divide(inside, sum) * V(1 / kUnit), at_least(x, V(-0.0)));
+  return select_equal(inside, x, plain_divide(inside, sum) * V(1 / kUnit), at_least(x, V(-0.0)));
 }
 
 template <class V>
@@ -136,7 +134,7 @@ struct FixedSwish {
     using Table = Tables<typename V::Lane, kTier == Tier::fast ? kTier : Tier::precise>;
     if constexpr (kIs16Bit<kTier>) {
       return swish_in_16_bits<RoundedTables<kTier, kHardwareOf<V>>>(x);
-    } else if constexpr (kTier == Tier::precise) {
+    } else if constexpr (kTier == Tier::precise || (kTier == Tier::coarse && !V::kHasExp2)) {
       return swish_by_division<LinearArgument<Tables>>(x);
     } else if constexpr (kTier == Tier::fast && V::kHasLookup) {
       // Pieces of sigmoid(-c * a) need no division.
@@ -146,12 +144,12 @@ struct FixedSwish {
       return subtract_tail(x, a, piecewise_horner(Pieces::kTerms, piece, a));
     } else if constexpr (kTier == Tier::fast) {
       // The chain has overflowed long before the clamp, which only keeps -inf from meeting 0.
-      if (!VECACT_LIKELY(all_within<64>(x, kLargestUsual))) {
+      if (!VECACT_LIKELY(all_within<128>(x, V(kLargestUsual)))) {
         x = at_least(flushed(x, least_input<V>(4)), V(-kLargestUsual));
       }
       return quick_divide(x, one_plus_squared_chain<Table>(x));
     } else {
-      const V a = tail_distance(x, V(Table::kLimit));
+      const V a = clamped_abs(x, V(Table::kLimit));
       return subtract_coarse_logistic_tail<Table>(x, a, V(Table::kSlope));
     }
   }
@@ -171,7 +169,17 @@ struct Swish {
   template <class V>
   VECACT_INLINE V operator()(V x, V alpha) const {
     using Table = SiluTable<typename V::Lane, Tier::precise>;
-    const V a = tail_distance(x, divide(V(Table::kLimit), alpha));
+    if (VECACT_LIKELY(all_within<64>(x, divide(V(Table::kHighest), alpha)))) {
+      return from_distance<false>(x, abs(x), alpha);
+    }
+    x = flushed(x, least_input<V>(2));
+    return from_distance<true>(x, clamped_abs(x, divide(V(Table::kLimit), alpha)), alpha);
+  }
+
+ private:
+  template <bool kMayUnderflow, class V>
+  static VECACT_INLINE V from_distance(V x, V a, V alpha) {
+    using Table = SiluTable<typename V::Lane, Tier::precise>;
     const V slope = alpha * V(Table::kSlope);
     if constexpr (kTier == Tier::precise) {
       // kStepHigh is short, so its multiple is exact, and alpha * a is never rounded on its own.
@@ -179,8 +187,9 @@ struct Swish {
       V r = mul_add(alpha, a, power.exponent * V(Table::kStepHigh));
       r = mul_add(power.exponent, V(Table::kStepLow), r);
       const V denominator = mul_add(Table::q(r), r, power.value + V(1 << Table::kHeadroom));
-      const V numerator =
-          flushed_size(a * power.value, least_input<V>(0.7F * (1 << Table::kHeadroom)));
+      V numerator = a * power.value;
+      if (kMayUnderflow)
+        numerator = flushed_size(numerator, least_input<V>(0.7F * (1 << Table::kHeadroom)));
       return at_least(x, V(-0.0)) - divide(numerator, denominator);
     } else {
       return subtract_coarse_logistic_tail<Table>(x, a, slope);

@@ -59,7 +59,7 @@ struct SoftplusBeta {
     x = off_zero(x);
     const V raised = raised_decay<Steps>(clamped_abs(x, divide(V(Steps::kLimit), beta)), beta);
     // The floor keeps a negligible e from underflowing.
-    const V e = at_least(raised, V(0x1p-40)) * V(1 / kRaise);
+    const V e = (V::kHasExp2 ? raised : at_least(raised, V(0x1p-40))) * V(1 / kRaise);
     const V logarithm = flushed_size(mul_add(raised, Table::q(e) * e, raised),
                                      beta * least_input<V>(0.999F * kRaise));
     if constexpr (kTier == Tier::precise) {
@@ -107,7 +107,8 @@ VECACT_INLINE V mish_as_a_correction(V x, V clamped) {
   using Table = MishTable<typename V::Lane, Tier::precise>;
   const V shrink(typename V::Lane{1} / (1 << Table::kHeadroom));
   auto [power, excess] = split_exp<1, Table::kHeadroom>(clamped);
-  const V floored = at_least(power, V(0x1p-50)) * shrink;  // A negligible e must not underflow.
+  // A negligible e must not underflow.
+  const V floored = (V::kHasExp2 ? power : at_least(power, V(0x1p-50))) * shrink;
   const V e = mul_add(floored, excess, floored);
   const V ratio = divide(at_most(mul_add(e, e, e), V(2)), mul_add(e, e + V(2), V(2)));
   const V scaled = clamped * power * shrink;
@@ -141,7 +142,7 @@ struct Mish {
     } else {
       using Table = MishTable<typename V::Lane, Tier::precise>;
       V clamped = x;
-      if (!VECACT_LIKELY(all_within<64>(x, Table::kHighest))) {
+      if (!VECACT_LIKELY(all_within<128>(x, V(Table::kHighest)))) {
         x = flushed(x, least_input<V>(1.66F));
         clamped = at_most(at_least(x, V(Table::kLowest)), V(Table::kHighest));
       }

@@ -33,7 +33,7 @@ VECACT_INLINE V least_input(typename V::Lane inverse_slope = 1) {
 /// A number below this has a subnormal product with `other`.
 template <class V>
 VECACT_INLINE V least_factor(V other) {
-  const V size = at_most(at_least(abs(other), V(0x1p-40)), V(1));
+  const V size = at_most(at_least(abs(other), V(0x1p-16)), V(1));
   return select_less(size, abs(other), V(0), least_input<V>() / size);
 }
 
@@ -51,18 +51,17 @@ VECACT_INLINE V flushed_size(V x, V least) {
 
 inline constexpr float kLargestUsual = 0x1p20F;
 
-/// `flushed` for less, where such an x is rare. `least` is at most 2^-44.
+/// `flushed` for less, where such an x is rare. `least` is at most 2^-108.
 template <class V>
 VECACT_INLINE V rarely_flushed(V x, V least = least_input<V>()) {
-  return VECACT_LIKELY(all_within<64>(x, kLargestUsual)) ? x : flushed(x, least);
+  return VECACT_LIKELY(all_within<128>(x, V(kLargestUsual))) ? x : flushed(x, least);
 }
 
-/// x, flushed, and clamped to [low, high]. Those lie on either side of 0.
+/// x, flushed, and clamped to [low, high]. Those are at least 4 from 0, on either side.
 template <class V>
-VECACT_INLINE V tamed(V x, typename V::Lane low, typename V::Lane high,
-                      V least = least_input<V>()) {
-  if (VECACT_LIKELY(all_within<64>(x, -low < high ? -low : high))) return x;
-  return at_most(at_least(flushed(x, least), V(low)), V(high));
+VECACT_INLINE V tamed(V x, typename V::Lane low, typename V::Lane high) {
+  if (VECACT_LIKELY(all_within<128>(x, V(-low < high ? -low : high)))) return x;
+  return at_most(at_least(flushed(x, least_input<V>()), V(low)), V(high));
 }
 
 /// clamped_abs for a tail that is 0 at both ends. An overload may give 0 or `bound` where |x| is

@@ -106,7 +106,7 @@ struct Tanh {
 template <class V>
 VECACT_INLINE V softcap_by_exp2(V x, V cap, V u) {
   const V square = u * u;
-  const V near = mul_add(mul_to_plus_zero(horner(square, -1.0F / 3, 2.0F / 15), square), x, x);
+  const V near = mul_add(mul_off_zero(horner(square, -1.0F / 3, 2.0F / 15), square), x, x);
   const V e = native_exp2(u * V(2 * ExpTableOf<V>::kLog2E));
   return select_less(square, V(0x1p-6), near, neg_mul_add(cap + cap, reciprocal(e + V(1)), cap));
 }
@@ -136,14 +136,15 @@ struct Softcap {
       // number that is exact: to x up to the cap, and to the cap from there on.
       using Table = TanhTable<typename V::Lane, Tier::precise>;
       const V square = mul_off_zero(u, u);
+      const bool is_inner = all_less(square, V(1));
       const V inner = mul_add(mul_off_zero(Table::up_to_one(square), square), x, x);
-      if (all_less(square, V(1))) return inner;  // Few logits reach their cap.
+      if (VECACT_LIKELY(is_inner)) return inner;  // Few logits reach their cap.
+      const V a = at_most(abs(u), V(Table::kLimit));
       if constexpr (kTier == Tier::fast) {
-        return select_less(square, V(1), inner, cap * Tanh<Tier::coarse>()(u));
+        return select_less(a, V(1), inner, cap * Tanh<Tier::coarse>()(u));
       } else {
-        const V a = at_most(abs(u), V(Table::kLimit));
         const V outer = neg_mul_add(cap, divide(V(2), exp_in_range(a + a) + V(1)), cap);
-        return select_less(square, V(1), inner, with_sign_of(outer, x));
+        return select_less(a, V(1), inner, with_sign_of(outer, x));
       }
     }
   }

@@ -257,11 +257,9 @@ VECACT_INLINE bool all_positive_normal(Lanes<A> x) {
 }
 
 template <int kBinades, class A>
-VECACT_INLINE bool all_within(Lanes<A> x, float end) {
-  using Batch = typename Lanes<A>::Batch;
-  const Batch size = abs(x).batch();
-  return xsimd::all((size >= Batch(end * (kBinades == 32 ? 0x1p-32F : 0x1p-64F))) &
-                    (size < Batch(end)));
+VECACT_INLINE bool all_within(Lanes<A> x, Lanes<A> end) {
+  const auto start = Lanes<A>::of_bits(end.bits() - (kBinades << Format<float>::kFractionBits));
+  return xsimd::all((abs(x).batch() >= start.batch()) & (abs(x).batch() < end.batch()));
 }
 
 /// As in the library: less `least`, a smaller number's bits wrap round to the largest.
