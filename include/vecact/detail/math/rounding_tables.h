@@ -69,29 +69,28 @@ template <>
 struct RoundedExp<Tier::bf16, Hardware::plain> {
   static constexpr float kLowest = -0x1.5ebbdcp6f;
   static constexpr float kHighest = 0x1.6446bcp6f;
-  static constexpr float kSlope = 0x1.715478p0f;
-  static constexpr float kOffset = -0x1.ff7f1cp-2f;
+  static constexpr float kSlope = 0x1.715476p0f;
+  static constexpr float kOffset = -0x1.ff8c0cp-2f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.69ea5ap0f, 0x1.f5b7c6p-1f, 0x1.5bba62p-2f, 0x1.433d92p-4f, 0x1.c5669ap-7f);
+    return horner(x, 0x1.69ed84p0f, 0x1.f5bc3p-1f, 0x1.5bc9ep-2f, 0x1.4354aep-4f, 0x1.c0404p-7f);
   }
 };
 
 template <>
 struct RoundedExp<Tier::bf16, Hardware::avx512> {
-  static constexpr float kSlope = 0x1.715476p0f;
-  static constexpr float kOffset = 0x1.f72e28p-12f;
+  static constexpr float kSlope = 0x1.715478p0f;
+  static constexpr float kOffset = 0x1.ff9daep-12f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.ffd55cp-1f, 0x1.62ae9cp-1f, 0x1.ee6d4cp-3f, 0x1.aa2134p-5f,
-                  0x1.b9d676p-7f);
+    return horner(x, 0x1.ffd45cp-1f, 0x1.62ac18p-1f, 0x1.ee80c6p-3f, 0x1.aa0e72p-5f, 0x1.b952fp-7f);
   }
 };
 
 template <>
 struct RoundedExp<Tier::bf16, Hardware::gpu> {
   static constexpr float kSlope = 0x1.715476p0f;
-  static constexpr float kOffset = 0x1.ead012p-12f;
+  static constexpr float kOffset = 0x1.ead194p-12f;
   static constexpr float kFactor = 0x1.ffd5b2p-1f;
 };
 
@@ -130,7 +129,7 @@ struct RoundedExpm1<Tier::bf16, Hardware::plain> {
   static constexpr float kStep = -0x1.62e43p-1f;
   template <class V>
   static VECACT_INLINE V ratio(V x) {
-    return horner(x, 0x1.000004p0f, 0x1.fffebep-2f, 0x1.5540aap-3f, 0x1.56b762p-5f, 0x1.12b08cp-7f);
+    return horner(x, 0x1.000004p0f, 0x1.fffea2p-2f, 0x1.554018p-3f, 0x1.56b908p-5f, 0x1.12caap-7f);
   }
 };
 
@@ -139,7 +138,7 @@ struct RoundedExpm1<Tier::bf16, Hardware::avx512> {
   static constexpr float kStep = -0x1.62e43p-1f;
   template <class V>
   static VECACT_INLINE V ratio(V x) {
-    return horner(x, 0x1.000004p0f, 0x1.fffebep-2f, 0x1.5540aap-3f, 0x1.56b762p-5f, 0x1.12b08cp-7f);
+    return horner(x, 0x1.000004p0f, 0x1.fffea2p-2f, 0x1.554018p-3f, 0x1.56b908p-5f, 0x1.12caap-7f);
   }
 };
 
@@ -148,7 +147,7 @@ struct RoundedExpm1<Tier::bf16, Hardware::gpu> {
   static constexpr float kStep = -0x1.62e43p-1f;
   template <class V>
   static VECACT_INLINE V ratio(V x) {
-    return horner(x, 0x1.000004p0f, 0x1.fffebep-2f, 0x1.5540aap-3f, 0x1.56b762p-5f, 0x1.12b08cp-7f);
+    return horner(x, 0x1.000004p0f, 0x1.fffea2p-2f, 0x1.554018p-3f, 0x1.56b908p-5f, 0x1.12caap-7f);
   }
 };
 
@@ -233,13 +232,13 @@ struct RoundedGelu<Tier::bf16, Hardware::plain> {
   static constexpr float kLimit = 0x1.a6026ap3f;
   template <class V>
   static VECACT_INLINE V exponent(V x) {
-    return horner(x, 0x1.4e1f8cp1f, -0x1.26c41p0f, -0x1.d4ce6ap-2f, -0x1.c120ecp-5f, 0x1.2946a8p-7f,
+    return horner(x, 0x1.4e1f8ap1f, -0x1.26c41p0f, -0x1.d4ce6ap-2f, -0x1.c120ecp-5f, 0x1.2946a8p-7f,
                   -0x1.2885cep-10f, 0x1.ac0c9ap-14f, -0x1.abfap-18f, 0x1.164228p-22f,
                   -0x1.a38d1p-28f, 0x1.13bb2p-34f);
   }
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.ffff88p0f, 0x1.62e30ap0f, 0x1.ebe5ep-2f, 0x1.c8ee9cp-4f, 0x1.45423ap-6f);
+    return horner(x, 0x1.ffff88p0f, 0x1.62e31p0f, 0x1.ebe594p-2f, 0x1.c8ec76p-4f, 0x1.455e18p-6f);
   }
   static constexpr float kFactor = 0x1.4f623cp-5f;
 };
@@ -287,22 +286,22 @@ struct RoundedGelu<Tier::bf16, Hardware::avx512> {
         0x1.8bce76p-2f, 0x1.9fdd14p-2f, 0x1.b5e8a4p-2f, 0x1.ce38fep-2f, 0x1.e92208p-2f,
         0x1.03829ap-1f, 0x1.14297ep-1f, 0x1.26c5a4p-1f, 0x1.3b9de2p-1f, 0x1.52fcc4p-1f,
         0x1.6d293ep-1f, 0x1.8a56ap-1f,  0x1.aa85e8p-1f, 0x1.cd4ddcp-1f, 0x1.f17e98p-1f,
-        0x1.0a5166p0f,  0x1.194edep0f,  0x1.23297cp0f,  0x1.269b84p0f,  0x1.26bcb6p0f,
+        0x1.0a5166p0f,  0x1.194edep0f,  0x1.23297cp0f,  0x1.269b8cp0f,  0x1.26bc6cp0f,
         0x1.2903cp0f,   0x1.22844p0f,   0x1.e19158p-1f, 0x1.22eef6p-1f, 0x1.d8f772p-3f,
         0x1.fccc68p-5f, 0x0p0f},
        {0x0p0f,          -0x1.6b06a8p-1f, -0x1.6a7656p-1f, -0x1.69d238p-1f, -0x1.6916a4p-1f,
         -0x1.683f06p-1f, -0x1.6745aep-1f, -0x1.66237cp-1f, -0x1.64cf62p-1f, -0x1.633dd2p-1f,
         -0x1.615feap-1f, -0x1.5f225p-1f,  -0x1.5c6bb6p-1f, -0x1.591ac4p-1f, -0x1.550374p-1f,
         -0x1.4febbap-1f, -0x1.4987fep-1f, -0x1.4178bap-1f, -0x1.374d96p-1f, -0x1.2a988p-1f,
-        -0x1.1b285cp-1f, -0x1.099646p-1f, -0x1.f097fap-2f, -0x1.d91248p-2f, -0x1.d8f858p-2f,
+        -0x1.1b285cp-1f, -0x1.099646p-1f, -0x1.f097fap-2f, -0x1.d91222p-2f, -0x1.d8f3ep-2f,
         -0x1.e97ee8p-2f, -0x1.d5a63ep-2f, -0x1.63f0bcp-2f, -0x1.7a0d5cp-3f, -0x1.0bc2b8p-4f,
         -0x1.f8cebp-7f,  0x0p0f},
        {0x0p0f,          0x1.b85356p-13f, 0x1.f579c6p-13f, 0x1.1f2b7ap-12f, 0x1.4ae332p-12f,
         0x1.7fcb02p-12f, 0x1.c06182p-12f, 0x1.07fce8p-11f, 0x1.398cep-11f,  0x1.77fb2ap-11f,
         0x1.c79a0cp-11f, 0x1.1744dp-10f,  0x1.5acd6ap-10f, 0x1.b4de98p-10f, 0x1.179278p-9f,
         0x1.6c2be8p-9f,  0x1.e3a73ep-9f,  0x1.48033ap-8f,  0x1.c7007p-8f,   0x1.42d8ep-7f,
-        0x1.d3e5a4p-7f,  0x1.584ad8p-6f,  0x1.fbd0fep-6f,  0x1.6daf3ep-5f,  0x1.ec11d4p-5f,
-        0x1.1fc4c8p-4f,  0x1.0bc4bap-4f,  0x1.69807cp-5f,  0x1.4c4ca8p-6f,  0x1.97228ap-8f,
+        0x1.d3e5a4p-7f,  0x1.584ad8p-6f,  0x1.fbd0fep-6f,  0x1.6dadeap-5f,  0x1.ec531p-5f,
+        0x1.1fc4c6p-4f,  0x1.0bc4bap-4f,  0x1.69807cp-5f,  0x1.4c4ca8p-6f,  0x1.97228ap-8f,
         0x1.4f238p-10f,  0x0p0f}}};
 };
 
@@ -312,11 +311,11 @@ struct RoundedGelu<Tier::bf16, Hardware::gpu> {
   static constexpr float kLimit = 0x1.a6026ap3f;
   template <class V>
   static VECACT_INLINE V exponent(V x) {
-    return horner(x, 0x1.8e1ea6p1f, -0x1.26c416p0f, -0x1.d4ce66p-2f, -0x1.c120eep-5f,
+    return horner(x, 0x1.8e1ea6p1f, -0x1.26c412p0f, -0x1.d4ce68p-2f, -0x1.c120eep-5f,
                   0x1.2946a4p-7f, -0x1.2885ccp-10f, 0x1.ac0c9ap-14f, -0x1.abf9fep-18f,
                   0x1.164228p-22f, -0x1.a38d2p-28f, 0x1.13bb42p-34f);
   }
-  static constexpr float kFactor = 0x1.da5028p-5f;
+  static constexpr float kFactor = 0x1.da502ap-5f;
 };
 
 template <>
@@ -364,7 +363,7 @@ struct RoundedGeluQuick<Tier::bf16, Hardware::plain> {
   static constexpr float kOffset = 0x1.57434cp2f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.000016p1f, 0x1.62e098p0f, 0x1.ebdc3ep-2f, 0x1.c9b36cp-4f, 0x1.41d062p-6f);
+    return horner(x, 0x1.00001ap1f, 0x1.62e07ep0f, 0x1.ebd9c4p-2f, 0x1.c9bc2p-4f, 0x1.423c9p-6f);
   }
   static constexpr float kUnit = 0x1.4959bep6f;
 };
@@ -377,9 +376,9 @@ struct RoundedGeluQuick<Tier::bf16, Hardware::avx512> {
   static constexpr float kOffset = 0x1.6f434cp2f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.000028p1f, 0x1.62d3c4p0f, 0x1.ee6542p-2f, 0x1.a9fca6p-4f, 0x1.bc541p-6f);
+    return horner(x, 0x1.000026p1f, 0x1.62d412p0f, 0x1.ee62b2p-2f, 0x1.a9fb3ep-4f, 0x1.bc6ddp-6f);
   }
-  static constexpr float kUnit = 0x1.ab1d7p6f;
+  static constexpr float kUnit = 0x1.ab1d6ep6f;
 };
 
 template <>
@@ -448,7 +447,7 @@ struct RoundedGeluTanh<Tier::bf16, Hardware::plain> {
   }
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.ffffecp0f, 0x1.62e1e2p0f, 0x1.ebe422p-2f, 0x1.c9a0f2p-4f, 0x1.4136e2p-6f);
+    return horner(x, 0x1.ffffecp0f, 0x1.62e1ep0f, 0x1.ebe3bap-2f, 0x1.c9a10cp-4f, 0x1.414cdap-6f);
   }
   static constexpr float kUnit = 0x1.3028ep4f;
 };
@@ -464,7 +463,7 @@ struct RoundedGeluTanh<Tier::bf16, Hardware::avx512> {
   }
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.ffffb8p0f, 0x1.62d492p0f, 0x1.ee71e8p-2f, 0x1.a9f4b4p-4f, 0x1.bb97f8p-6f);
+    return horner(x, 0x1.ffffb6p0f, 0x1.62d49ap0f, 0x1.ee71bcp-2f, 0x1.a9f45p-4f, 0x1.bb99d8p-6f);
   }
   static constexpr float kUnit = 0x1.8a7276p4f;
 };
@@ -473,12 +472,12 @@ template <>
 struct RoundedGeluTanh<Tier::bf16, Hardware::gpu> {
   static constexpr float kFloor = 0x1.910f7ep-16f;
   static constexpr float kLimit = 0x1.43fccep3f;
-  static constexpr float kOffset = 0x1.dfd4eap1f;
+  static constexpr float kOffset = 0x1.dfd4ecp1f;
   template <class V>
   static VECACT_INLINE V slope(V x) {
     return horner(x, -0x1.26aecp1f, -0x1.a5a7dp-4f);
   }
-  static constexpr float kUnit = 0x1.ae25b6p3f;
+  static constexpr float kUnit = 0x1.ae25b8p3f;
 };
 
 template <>
@@ -515,27 +514,27 @@ struct RoundedLog<Tier::f16, Hardware::gpu> {
 
 template <>
 struct RoundedLog<Tier::bf16, Hardware::plain> {
-  static constexpr float kLn2 = 0x1.62e432p-1f;
+  static constexpr float kLn2 = 0x1.62e43p-1f;
   template <class V>
   static VECACT_INLINE V excess(V x) {
-    return horner(x, -0x1.5505f6p-17f, -0x1.ffe14ep-2f, 0x1.55908ep-2f, -0x1.063fb8p-2f,
-                  0x1.a3363cp-3f, -0x1.af0946p-4f);
+    return horner(x, -0x1.56f216p-17f, -0x1.ffe1a2p-2f, 0x1.55905cp-2f, -0x1.063efap-2f,
+                  0x1.a33b34p-3f, -0x1.aeed76p-4f);
   }
 };
 
 template <>
 struct RoundedLog<Tier::bf16, Hardware::avx512> {
-  static constexpr float kLn2 = 0x1.62e432p-1f;
+  static constexpr float kLn2 = 0x1.62e43p-1f;
   template <class V>
   static VECACT_INLINE V excess(V x) {
-    return horner(x, -0x1.5505f6p-17f, -0x1.ffe14ep-2f, 0x1.55908ep-2f, -0x1.063fb8p-2f,
-                  0x1.a3363cp-3f, -0x1.af0946p-4f);
+    return horner(x, -0x1.56f216p-17f, -0x1.ffe1a2p-2f, 0x1.55905cp-2f, -0x1.063efap-2f,
+                  0x1.a33b34p-3f, -0x1.aeed76p-4f);
   }
 };
 
 template <>
 struct RoundedLog<Tier::bf16, Hardware::gpu> {
-  static constexpr float kLn2 = 0x1.62e432p-1f;
+  static constexpr float kLn2 = 0x1.62e43p-1f;
   template <class V>
   static VECACT_INLINE V excess(V x) {
     return horner(x, -0x1.ded38ap-19f, -0x1.ffc23cp-2f, 0x1.54f044p-2f, -0x1.0db866p-2f,
@@ -580,8 +579,8 @@ struct RoundedLog1p<Tier::bf16, Hardware::plain> {
   static constexpr float kLn2 = 0x1.62e436p-1f;
   template <class V>
   static VECACT_INLINE V excess(V x) {
-    return horner(x, -0x1.507f0ap-24f, -0x1.ffd79ap-2f, 0x1.557ab8p-2f, -0x1.0641p-2f,
-                  0x1.a2b94p-3f, -0x1.b05722p-4f);
+    return horner(x, -0x1.ec7be6p-24f, -0x1.ffd7a6p-2f, 0x1.557adcp-2f, -0x1.0640cp-2f,
+                  0x1.a2b8f4p-3f, -0x1.b05b6ap-4f);
   }
 };
 
@@ -590,18 +589,18 @@ struct RoundedLog1p<Tier::bf16, Hardware::avx512> {
   static constexpr float kLn2 = 0x1.62e436p-1f;
   template <class V>
   static VECACT_INLINE V excess(V x) {
-    return horner(x, -0x1.507f0ap-24f, -0x1.ffd79ap-2f, 0x1.557ab8p-2f, -0x1.0641p-2f,
-                  0x1.a2b94p-3f, -0x1.b05722p-4f);
+    return horner(x, -0x1.ec7be6p-24f, -0x1.ffd7a6p-2f, 0x1.557adcp-2f, -0x1.0640cp-2f,
+                  0x1.a2b8f4p-3f, -0x1.b05b6ap-4f);
   }
 };
 
 template <>
 struct RoundedLog1p<Tier::bf16, Hardware::gpu> {
-  static constexpr float kLn2 = 0x1.62e438p-1f;
+  static constexpr float kLn2 = 0x1.62e436p-1f;
   template <class V>
   static VECACT_INLINE V excess(V x) {
-    return horner(x, 0x1.067638p-18f, -0x1.ffd21ep-2f, 0x1.549456p-2f, -0x1.0d01c2p-2f,
-                  0x1.b7a8ep-3f);
+    return horner(x, 0x1.02fd9ep-18f, -0x1.ffd23cp-2f, 0x1.54947cp-2f, -0x1.0cffacp-2f,
+                  0x1.b7abfp-3f);
   }
 };
 
@@ -648,11 +647,11 @@ struct RoundedMish<Tier::bf16, Hardware::plain> {
   static constexpr float kHighest = 0x1.4p4f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.ffffd4p0f, 0x1.62e1c8p0f, 0x1.ec00a6p-2f, 0x1.c972fep-4f, 0x1.397364p-6f);
+    return horner(x, 0x1.ffffd8p0f, 0x1.62e1bcp0f, 0x1.ebffdp-2f, 0x1.c97766p-4f, 0x1.39a768p-6f);
   }
   static constexpr float kSlope = 0x1.715476p0f;
   static constexpr float kOffset = 0x1.87f9fp2f;
-  static constexpr float kFactor = 0x1.d5a08ep-8f;
+  static constexpr float kFactor = 0x1.d5a08cp-8f;
 };
 
 template <>
@@ -661,7 +660,7 @@ struct RoundedMish<Tier::bf16, Hardware::avx512> {
   static constexpr float kHighest = 0x1.4p4f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.000034p1f, 0x1.62d02p0f, 0x1.ee81fep-2f, 0x1.aa24cp-4f, 0x1.baedcep-6f);
+    return horner(x, 0x1.000038p1f, 0x1.62dp0f, 0x1.ee824cp-2f, 0x1.aa246ap-4f, 0x1.baef64p-6f);
   }
   static constexpr float kSlope = 0x1.715476p0f;
   static constexpr float kOffset = 0x1.9ff9ecp2f;
@@ -718,7 +717,7 @@ struct RoundedSigmoid<Tier::bf16, Hardware::plain> {
   static constexpr float kOffset = -0x1.874274p-2f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.ffffc4p0f, 0x1.62e1f4p0f, 0x1.ec1eb4p-2f, 0x1.c97242p-4f, 0x1.33763cp-6f);
+    return horner(x, 0x1.ffffc4p0f, 0x1.62e1f8p0f, 0x1.ec1eecp-2f, 0x1.c970ecp-4f, 0x1.33698ap-6f);
   }
   static constexpr float kUnit = 0x1.88de8ap0f;
 };
@@ -727,10 +726,10 @@ template <>
 struct RoundedSigmoid<Tier::bf16, Hardware::avx512> {
   static constexpr float kLimit = 0x1.5ec83ap6f;
   static constexpr float kSlope = -0x1.715478p0f;
-  static constexpr float kOffset = -0x1.d0af46p-8f;
+  static constexpr float kOffset = -0x1.d0aefp-8f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.00003ep1f, 0x1.62d11ap0f, 0x1.ee7e3p-2f, 0x1.aa122cp-4f, 0x1.bb8cd8p-6f);
+    return horner(x, 0x1.00003ep1f, 0x1.62d11ap0f, 0x1.ee7e42p-2f, 0x1.aa1238p-4f, 0x1.bb8c26p-6f);
   }
   static constexpr float kUnit = 0x1.fd7d1ep0f;
 };
@@ -739,7 +738,7 @@ template <>
 struct RoundedSigmoid<Tier::bf16, Hardware::gpu> {
   static constexpr float kLimit = 0x1.5ec83ap6f;
   static constexpr float kSlope = -0x1.71547ap0f;
-  static constexpr float kOffset = 0x1.e2f7b6p-4f;
+  static constexpr float kOffset = 0x1.e2f7cp-4f;
   static constexpr float kUnit = 0x1.15ccdep0f;
 };
 
@@ -788,9 +787,9 @@ struct RoundedSilu<Tier::bf16, Hardware::plain> {
   static constexpr float kOffset = 0x1.87f9f4p2f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.000004p1f, 0x1.62e0cap0f, 0x1.ebfedep-2f, 0x1.c9d5aep-4f, 0x1.37440cp-6f);
+    return horner(x, 0x1.000006p1f, 0x1.62e0c6p0f, 0x1.ebfe8ap-2f, 0x1.c9d742p-4f, 0x1.3754c6p-6f);
   }
-  static constexpr float kUnit = 0x1.17190cp7f;
+  static constexpr float kUnit = 0x1.17190ep7f;
 };
 
 template <>
@@ -801,7 +800,7 @@ struct RoundedSilu<Tier::bf16, Hardware::avx512> {
   static constexpr float kOffset = 0x1.9ff9f2p2f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.00006ep1f, 0x1.62cd66p0f, 0x1.ee8decp-2f, 0x1.aa488cp-4f, 0x1.ba1accp-6f);
+    return horner(x, 0x1.00006ep1f, 0x1.62cd6cp0f, 0x1.ee8dfap-2f, 0x1.aa484ep-4f, 0x1.ba1544p-6f);
   }
   static constexpr float kUnit = 0x1.69f1fcp7f;
 };
@@ -868,28 +867,28 @@ struct RoundedSoftplus<Tier::bf16, Hardware::plain> {
   static constexpr float kOffset = -0x1.873ffep-2f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.000022p1f, 0x1.62e282p0f, 0x1.ec097p-2f, 0x1.c9456cp-4f, 0x1.33edc6p-6f);
+    return horner(x, 0x1.000022p1f, 0x1.62e284p0f, 0x1.ec0952p-2f, 0x1.c9457ep-4f, 0x1.33f2ap-6f);
   }
   template <class V>
   static VECACT_INLINE V ratio(V x) {
-    return horner(x, 0x1.4d9f88p-1f, -0x1.b23e1ep-3f, 0x1.708e4ep-4f, -0x1.363e2p-5f,
-                  0x1.85a972p-7f, -0x1.deb08p-10f);
+    return horner(x, 0x1.4d9f88p-1f, -0x1.b23e1ep-3f, 0x1.708e5p-4f, -0x1.363e2p-5f, 0x1.85a96ep-7f,
+                  -0x1.deb06ap-10f);
   }
 };
 
 template <>
 struct RoundedSoftplus<Tier::bf16, Hardware::avx512> {
   static constexpr float kLimit = 0x1.5ec83ap6f;
-  static constexpr float kSlope = -0x1.715472p0f;
-  static constexpr float kOffset = -0x1.d00e58p-8f;
+  static constexpr float kSlope = -0x1.715474p0f;
+  static constexpr float kOffset = -0x1.d002a6p-8f;
   template <class V>
   static VECACT_INLINE V power(V x) {
-    return horner(x, 0x1.00006p1f, 0x1.62d956p0f, 0x1.ee52b2p-2f, 0x1.a953acp-4f, 0x1.bf306p-6f);
+    return horner(x, 0x1.000062p1f, 0x1.62da52p0f, 0x1.ee4b72p-2f, 0x1.a935d2p-4f, 0x1.bf5de4p-6f);
   }
   template <class V>
   static VECACT_INLINE V ratio(V x) {
-    return horner(x, 0x1.014172p-1f, -0x1.0231b8p-3f, 0x1.51fbccp-5f, -0x1.b6c97ap-7f,
-                  0x1.a8ad78p-9f, -0x1.919474p-12f);
+    return horner(x, 0x1.014148p-1f, -0x1.0231a6p-3f, 0x1.51fd62p-5f, -0x1.b6c9fep-7f,
+                  0x1.a8aa9ep-9f, -0x1.9186e6p-12f);
   }
 };
 
@@ -897,11 +896,11 @@ template <>
 struct RoundedSoftplus<Tier::bf16, Hardware::gpu> {
   static constexpr float kLimit = 0x1.5ec83ap6f;
   static constexpr float kSlope = -0x1.715474p0f;
-  static constexpr float kOffset = 0x1.e300dap-4f;
+  static constexpr float kOffset = 0x1.e3007cp-4f;
   template <class V>
   static VECACT_INLINE V ratio(V x) {
-    return horner(x, 0x1.d7d02p-1f, -0x1.b239c8p-2f, 0x1.049cc4p-2f, -0x1.364d62p-3f,
-                  0x1.136d6ap-4f, -0x1.dd8e2ep-7f);
+    return horner(x, 0x1.d7d024p-1f, -0x1.b2399cp-2f, 0x1.049cbcp-2f, -0x1.364deap-3f,
+                  0x1.136ce2p-4f, -0x1.dd8658p-7f);
   }
 };
 
@@ -970,7 +969,7 @@ struct RoundedTanh<Tier::bf16, Hardware::plain> {
   static constexpr float kStep = -0x1.62e42ep-2f;
   template <class V>
   static VECACT_INLINE V near_zero(V x) {
-    return horner(x, -0x1.55522ep-2f, 0x1.0c589p-3f);
+    return horner(x, -0x1.555262p-2f, 0x1.0c54d2p-3f);
   }
 };
 
@@ -979,7 +978,7 @@ struct RoundedTanh<Tier::bf16, Hardware::avx512> {
   static constexpr float kLimit = 0x1.bc1d42p2f;
   static constexpr float kDensity = 0x1.0b7672p2f;
   alignas(64) static constexpr std::array<std::array<float, 32>, 4> kTerms = {
-      {{0x0p0f,           -0x1.5c0058p-19f, -0x1.2d0808p-15f, -0x1.8f8264p-13f,
+      {{0x0p0f,           -0x1.5c2868p-19f, -0x1.2d0808p-15f, -0x1.8f8264p-13f,
         -0x1.4f78a2p-11f, -0x1.acc872p-10f, -0x1.c7e038p-9f,  -0x1.a7d044p-8f,
         -0x1.b758f6p-7f,  -0x1.cc6efep-6f,  -0x1.83ecc4p-5f,  -0x1.14162p-4f,
         -0x1.5512b8p-4f,  -0x1.716b66p-4f,  -0x1.5afcb8p-4f,  -0x1.0b47b6p-4f,
@@ -994,7 +993,7 @@ struct RoundedTanh<Tier::bf16, Hardware::avx512> {
         0x1.e26f8p-2f,  0x1.60b476p-2f, 0x1.fb7a8ap-3f, 0x1.687d92p-3f, 0x1.acffa8p-4f,
         0x1.9b4d7ap-5f, 0x1.8139e4p-6f, 0x1.623ce2p-7f, 0x1.40e31ep-8f, 0x1.1f0824p-9f,
         0x1.fbfc9p-11f, 0x0p0f},
-       {-0x1.cc2d9ap-16f, -0x1.dcb904p-10f, -0x1.14d806p-7f,  -0x1.715334p-6f,
+       {-0x1.cc2d9ap-16f, -0x1.dcbdccp-10f, -0x1.14d806p-7f,  -0x1.715334p-6f,
         -0x1.776c96p-5f,  -0x1.43ac84p-4f,  -0x1.f2d81p-4f,   -0x1.61fc5ap-3f,
         -0x1.097536p-2f,  -0x1.8810cp-2f,   -0x1.fba2f8p-2f,  -0x1.2a2ad6p-1f,
         -0x1.4529f6p-1f,  -0x1.4ea392p-1f,  -0x1.48f9c2p-1f,  -0x1.37d982p-1f,
@@ -1002,7 +1001,7 @@ struct RoundedTanh<Tier::bf16, Hardware::avx512> {
         -0x1.3635b4p-3f,  -0x1.a6b3eep-4f,  -0x1.1c7544p-4f,  -0x1.7b689cp-5f,
         -0x1.9d66ccp-6f,  -0x1.63eefcp-7f,  -0x1.2e690ep-8f,  -0x1.fccea6p-10f,
         -0x1.a8aeccp-11f, -0x1.602b0ep-12f, -0x1.226df4p-13f, 0x0p0f},
-       {-0x1.5470ccp-2f, -0x1.4aa314p-2f, -0x1.37df42p-2f, -0x1.1d2cd4p-2f, -0x1.f8063cp-3f,
+       {-0x1.5470ccp-2f, -0x1.4aa332p-2f, -0x1.37df42p-2f, -0x1.1d2cd4p-2f, -0x1.f8063cp-3f,
         -0x1.ac4d36p-3f, -0x1.5af36p-3f,  -0x1.07ac46p-3f, -0x1.1ea9d8p-4f, -0x1.9f9fb6p-11f,
         0x1.a913a6p-5f,  0x1.62a2f2p-4f,  0x1.ae7a1ep-4f,  0x1.c6578p-4f,   0x1.b9f318p-4f,
         0x1.975d1cp-4f,  0x1.50e284p-4f,  0x1.e28692p-5f,  0x1.4664f2p-5f,  0x1.aacbd4p-6f,
