@@ -1,5 +1,6 @@
 """Any strides give the bits that a dense copy gives, and nothing beside `out` is written."""
 
+import itertools
 import random
 import tracemalloc
 from fractions import Fraction
@@ -221,6 +222,26 @@ def test_an_overlap_never_gives_a_wrong_result(device):
     assert torch.equal(vecact.gelu(x[:, 1:], bias=x[2, 1], out=x[:, 1:]), expected)
     left = x[0, :, :500]
     assert torch.equal(vecact.gelu(left, out=x[0, :, 500:]), vecact.gelu(left))
+
+
+@pytest.mark.parametrize(("for_y", "for_sum"), list(itertools.permutations(range(5), 2)))
+@pytest.mark.parametrize("name", ["rms_norm", "antialiased"])
+def test_outputs_over_reversed_inputs_are_right(name, for_y, for_sum):
+    def run(x, residual, weight, gate, _spare, **out):
+        if name == "rms_norm":
+            return vecact.rms_norm(x, weight, residual=residual, gate=gate, **out)
+        return vecact.snake_antialiased(x, np.ones(4), residual=residual, **out)
+
+    shape = (3, 4096) if name == "rms_norm" else (3, 4, 1024)
+    arrays = normal(5, *shape).numpy()[:, ::-1]
+    expected = run(*arrays.copy())
+    assert np.array_equal(run(*arrays, out=(arrays[for_y], arrays[for_sum])), expected)
+
+
+def test_a_filter_in_place_on_reversed_channels():
+    x = normal(1, 3, 4096).numpy()[:, ::-1]
+    expected = vecact.snake_antialiased(x, np.ones(3))
+    assert np.array_equal(vecact.snake_antialiased(x, np.ones(3), out=x), expected)
 
 
 @pytest.mark.parametrize("op", [vecact.snake, vecact.snake_antialiased])

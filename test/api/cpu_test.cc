@@ -8,11 +8,8 @@
 #include <string>
 
 #include "support/backend_fixture.h"
+#include "support/flush_to_zero.h"
 #include "support/reductions.h"
-
-#if defined(__x86_64__)
-#include <xmmintrin.h>
-#endif
 
 namespace vecact::test {
 namespace {
@@ -184,21 +181,6 @@ TEST_P(Cpu, OrdinaryInputsRaiseNoSeriousException) {
   });
 }
 
-#if defined(__x86_64__)
-constexpr std::uint64_t kFlushToZero = 0x8040;                         // And denormals-are-zero.
-std::uint64_t floating_point_mode() { return _mm_getcsr() & ~0x3fU; }  // Without the sticky flags.
-void set_floating_point_mode(std::uint64_t mode) { _mm_setcsr(static_cast<unsigned>(mode)); }
-#elif defined(__aarch64__)
-constexpr std::uint64_t kFlushToZero = 1 << 24;
-std::uint64_t floating_point_mode() {
-  std::uint64_t mode = 0;
-  __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
-  return mode;
-}
-void set_floating_point_mode(std::uint64_t mode) { __asm__ volatile("msr fpcr, %0" : : "r"(mode)); }
-#endif
-
-#if defined(__x86_64__) || defined(__aarch64__)
 TEST_P(Cpu, KeepsTheCallersFlushToZeroAndStaysAccurateUnderIt) {
   const std::uint64_t usual = floating_point_mode();
   ASSERT_EQ(usual & kFlushToZero, 0U) << "loading the library changed the mode";
@@ -223,7 +205,6 @@ TEST_P(Cpu, KeepsTheCallersFlushToZeroAndStaysAccurateUnderIt) {
     EXPECT_TRUE(within_bound(worst_error(op, variant, {x}, y)));
   });
 }
-#endif
 
 VECACT_ON_BACKENDS(Cpu, VECACT_CPU_BACKENDS);
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "support/backend_fixture.h"
+#include "support/flush_to_zero.h"
 
 namespace vecact::test {
 namespace {
@@ -61,6 +62,16 @@ TEST_P(Neighbours, ChangeNoBit) {
     const Bits few = of_every_size(variant.type);
     for (const Scalars& scalars : op.unusual_scalars)
       check(op.with(scalars), variant, {few, few, few});
+  });
+}
+
+TEST_P(Neighbours, ChangeNoBitUnderFlushToZero) {
+  for_each_kernel([](const Op& op, const Variant& variant) {
+    const Bits x = of_every_size(variant.type);
+    const std::uint64_t usual = floating_point_mode();
+    set_floating_point_mode(usual | kFlushToZero);
+    check(op, variant, {x, x, x});
+    set_floating_point_mode(usual);
   });
 }
 

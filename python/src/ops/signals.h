@@ -137,7 +137,8 @@ class Signals {
                                     0};
       return kernel(layout, origin, block.x.data, block.y.data);
     };
-    if (!prefers_tiles(call, views, axes.split)) {
+    // A filter refuses to run in place, and must do so before any part is written.
+    if (!prefers_tiles(call, views, axes.split) || (needs != Needs::element && is_same(x, y))) {
       return for_each_block(call, views, axes.split, [&](const Block& block) {
         return run(block, {block.first_plane, 0});
       });

@@ -45,7 +45,7 @@ class StageArrays {
     }
     const Split split = channels ? channels->split : split_with_fewest_copies();
     if (misfits(split) != 0 && call.x().device == kCpu && stages.counts == nullptr &&
-        !has_overlap()) {
+        !has_overlap(stages)) {
       return run_in_parts(call, stages, split, channels);
     }
     Arrays fitted;
@@ -84,12 +84,22 @@ class StageArrays {
     return {split, last};
   }
 
-  /// Whether a part could write what another reads or writes.
-  [[nodiscard]] bool has_overlap() const {
+  /// Whether the library lets this output be exactly this input.
+  static bool may_replace(const Operand& output, const Operand& input,
+                          const vecact_stages& stages) {
+    const bool is_y = output.output == &vecact_stages::y;
+    if (is_y ? stages.snake.is_antialiased != 0 : output.output == nullptr) return false;
+    return input.input == &vecact_stages::x || input.input == &vecact_stages::residual ||
+           (is_y && input.input == &vecact_stages::gate);
+  }
+
+  /// Whether one part could spoil another's arrays, or be refused after others were written.
+  [[nodiscard]] bool has_overlap(const vecact_stages& stages) const {
     for (const Operand& written : operands_) {
       for (const Operand& other : operands_) {
         if (!written.is_written || &other == &written) continue;
-        const bool is_in_place = !other.is_written && is_same(other.view, written.view);
+        const bool is_in_place =
+            may_replace(written, other, stages) && is_same(other.view, written.view);
         if (!is_in_place && may_overlap(other.view, written.view)) return true;
       }
     }
@@ -131,14 +141,14 @@ class StageArrays {
   }
 
   /// Moves the arrays that have a value for each channel.
-  static void start_at(vecact_stages& stages, Origin origin, Type type) {
-    const std::int64_t parameter = size_of(type == Type::f64 ? type : Type::f32);
+  static void start_at(const Call& call, vecact_stages& stages, Origin origin) {
+    const std::int64_t parameter = size_of(parameter_type_of(call));
     const auto advance = [](const void*& data, std::int64_t bytes) {
       if (data != nullptr) data = static_cast<const std::byte*>(data) + bytes;
     };
     advance(stages.snake.a, origin.channel * parameter);
     advance(stages.snake.g, origin.channel * parameter);
-    advance(stages.bias.data, origin.channel * size_of(type));
+    advance(stages.bias.data, origin.channel * size_of(call.type()));
     for (vecact_input* each : {&stages.weight, &stages.shift})
       advance(each->data, (origin.item * each->batch_stride + origin.channel) * parameter);
   }
@@ -164,8 +174,7 @@ class StageArrays {
                  [&](std::int64_t index, const Arrays& fitted) {
                    vecact_stages part = stages;
                    if (channels)
-                     start_at(part, channels->origin(first.shape, tiling.corner(index)),
-                              call.type());
+                     start_at(call, part, channels->origin(first.shape, tiling.corner(index)));
                    point_at(part, fitted);
                    if (has_groups)
                      part.groups = (channels->is_last ? part.cols : part.rows) / group;

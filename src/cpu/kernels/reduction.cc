@@ -144,11 +144,7 @@ struct ColumnAdder {
     const Args own = from_column<T>(args, first);
     const auto count = static_cast<std::size_t>(width);
     const Segments segments(args.shape.rows);
-    if (const std::int64_t rows = args.shape.rows; rows > 0 && rows < Narrow::kStep) {
-      ColumnSums<Lane, kWidth> sums(width);  // A tail alone is the total.
-      return store_results<T>(args, first,
-                              sums.of_block(DenseElements<T>(own), 0, rows, Narrow::kLanes), width);
-    }
+    if (args.shape.rows > 0 && args.shape.rows < Narrow::kStep) return fold_tail(own, first, width);
     Totals<SumOf<Lane>, kWidth> totals(width);
     if (segments.count() == 1) fold(own, 0, args.shape.rows, width, totals.data());
     for (std::int64_t s = 0; segments.count() > 1 && s < segments.count(); ++s) {
@@ -170,8 +166,30 @@ struct ColumnAdder {
   static constexpr std::int64_t kMostPacked =
       HWY_TARGET == HWY_AVX2 ? Narrow::kLanes - 1 : Narrow::kLanes / 4;
 
+  // These are out of line, so that their buffers are never on the stack together.
+
+  /// With no whole step, the tail is the total.
+  static HWY_NOINLINE void fold_tail(const Args& args, std::int64_t first, std::int64_t width) {
+    ColumnSums<Lane, kWidth> sums(width);
+    store_results<T>(args, first,
+                     sums.of_block(DenseElements<T>(args), 0, args.shape.rows, Narrow::kLanes),
+                     width);
+  }
+
   static HWY_NOINLINE void fold(const Args& args, std::int64_t row, std::int64_t end,
                                 std::int64_t width, SumOf<Lane>* totals) {
+    fold_strands(args, fold_if_narrow(args, row, end, width, totals), end, width, totals);
+  }
+
+  static HWY_NOINLINE void fold_strands(const Args& args, std::int64_t row, std::int64_t end,
+                                        std::int64_t width, SumOf<Lane>* totals) {
+    ColumnSums<Lane, kWidth>(width).fold(DenseElements<T>(args), row, end, totals);
+  }
+
+  /// Returns the first row that it left.
+  static HWY_NOINLINE std::int64_t fold_if_narrow(const Args& args, std::int64_t row,
+                                                  std::int64_t end, std::int64_t width,
+                                                  SumOf<Lane>* totals) {
     const Input x = args.in[0];
     const bool is_dense = x.stride == width;
     const bool is_narrow = width <= (is_dense ? Narrow::kMostWidth : kMostPacked);
@@ -186,7 +204,7 @@ struct ColumnAdder {
       Narrow::add_block(is_dense ? x.from<T>(row, 0).data : packed, rows, width, totals);
       row += rows;
     }
-    ColumnSums<Lane, kWidth>(width).fold(DenseElements<T>(args), row, end, totals);
+    return row;
   }
 };
 

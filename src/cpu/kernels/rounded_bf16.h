@@ -10,6 +10,13 @@
 HWY_BEFORE_NAMESPACE();
 namespace vecact::VECACT_TARGET {
 
+/// Whether the caller has the hardware flush subnormal numbers, which a raised input would escape.
+HWY_INLINE bool is_flushing_to_zero() {
+  static const volatile float kSubnormal = 0x1p-140F;
+  const float x = kSubnormal;
+  return x + x == 0;
+}
+
 /// Keeps subnormal numbers out of a formula. So near 0 it is a constant or a line through the
 /// origin, and its input can be scaled up. The first register decides for all.
 template <class Formula>
@@ -18,7 +25,8 @@ struct RaisingTinyInputs {
   HWY_INLINE V operator()(const V& x) const {
     constexpr float kLeast = 0x1p-125F;
     constexpr float kRaise = 0x1p64F;
-    if (HWY_LIKELY(!single::has_tiny(x.part[0], kLeast))) return Formula()(x);
+    if (HWY_LIKELY(!single::has_tiny(x.part[0], kLeast)) || is_flushing_to_zero())
+      return Formula()(x);
     const V a = abs(x);
     const V raised = mul_sub(a + V(kLeast), V(kRaise), V(kLeast * kRaise));
     const V y = Formula()(select_less(a, V(kLeast), with_sign_of(raised, x), x));

@@ -1,8 +1,8 @@
 // Keeping subnormal numbers away from multiplications and divisions. An Intel core takes 50 ns over
-// each one that reads or writes such a number; sums, comparisons and conversions never slow down.
+// each one that reads or writes such a number. Comparisons, conversions and sums read one freely.
 //
 // Most formulas clamp their input. One test for "neither tiny nor large" costs what two clamps do,
-// and leaves both to a rare branch. Every lane is tested, and that branch leaves a usual lane as it
+// and leaves both to a rare branch. It tests every lane, and the branch leaves a usual lane as it
 // is, so a result never depends on its neighbours. A GPU is quick on any number, and only clamps.
 #pragma once
 

@@ -46,9 +46,9 @@ VECACT_INLINE V tanh_by_halves(V x) {
   return divide((p + p) * q, mul_add(q, q, mul_off_zero(p, p)));
 }
 
-/// The addition formula, for a clamped x = u + n * ln(2) / 2. With s = 2^n, tanh of the second term
-/// is (s - 1) / (s + 1). Nothing cancels, and the numerator never exceeds the denominator. Worst
-/// error: 2.54 ULP at 0.520101249.
+/// The addition formula, for a clamped x = u + n * ln(2) / 2. With s = 2^n, the second term's tanh
+/// is (s - 1) / (s + 1). Nothing cancels, and the numerator never exceeds the denominator.
+/// Worst error: 2.54 ULP at 0.520101249.
 template <class Table, class V>
 VECACT_INLINE V tanh_by_addition(V x) {
   const PowerOfTwo<V> s = nearest_power_of_two(x, V(2 * ExpTableOf<V>::kLog2E));
@@ -129,8 +129,8 @@ struct Softcap {
     if constexpr (kIs16Bit<kTier> && V::kHasExp2) {
       return softcap_by_exp2(x, cap, u);
     } else if constexpr (kIs16Bit<kTier>) {
-      // The coarse tier's error is relative, as a large cap needs.
-      return select_less(abs(u), V(0x1p-20), x, cap * Tanh<Tier::coarse>()(u));  // u may underflow.
+      // The coarse tier's error is relative, as a large cap needs. A tiny u is mostly its offset.
+      return select_less(abs(u), V(0x1p-20), x, cap * Tanh<Tier::coarse>()(u));
     } else {
       // Scaling twice around tanh would pass 4 ULP. Each precise form adds a small correction to a
       // number that is exact: to x up to the cap, and to the cap from there on.
