@@ -121,7 +121,7 @@ def fused(cases: list[Case]) -> Rows:
 
 
 def slowdowns(cases: list[Case]) -> Rows:
-    yield "Backend", "Inputs", "Cases", "Median", "Over 2"
+    yield "Backend", "Inputs", "Cases", "Median", "Over 2", "Worst", "Next worst"
     for backend, own in by_backend(cases):
         for kind in UNUSUAL:
             ratios = {
@@ -130,10 +130,11 @@ def slowdowns(cases: list[Case]) -> Rows:
                 )
                 for case in pick(own, f".*:{kind} (?!{verdicts.EXACT_PRODUCTS})")
             }
-            slow = sorted((each for each in ratios.items() if each[1] > 2), key=lambda p: -p[1])
-            if ratios:
-                names = ", ".join(f"{name} ({ratio:.1f})" for name, ratio in slow)
-                yield backend, kind, len(ratios), median(ratios.values()), names or None
+            if len(ratios) > 1:
+                worst = sorted(ratios, key=ratios.__getitem__, reverse=True)[:2]
+                named = (f"{ratios[name]:.1f}, {name}" for name in worst)
+                slow = sum(each > 2 for each in ratios.values())
+                yield backend, kind, len(ratios), median(ratios.values()), slow, *named
 
 
 def layouts(cases: list[Case]) -> Rows:

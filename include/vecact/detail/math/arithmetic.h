@@ -75,7 +75,7 @@ struct Clamp {
   }
 };
 
-/// Worst error: 1.34 ULP at 1.01562762.
+/// Worst error: 1.34 ULP at 1.21875167.
 struct HardSigmoid {
   template <class V>
   VECACT_INLINE V operator()(V x) const {

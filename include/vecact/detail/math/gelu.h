@@ -158,7 +158,7 @@ struct Gelu {
 /// z is proportional to x * w, w = kShift + x^2. It reaches 90 and its absolute error is the tail's
 /// relative one, so w is carried in two parts. kShift and kStep are short numbers, which makes
 /// `rest` and the multiple of kStep exact; kStretch makes up for their rounding.
-/// Worst error: 3.41 ULP at -2.51355267.
+/// Worst error: 3.67 ULP at -5.00498819.
 struct CubicArgument {
   template <class Lane>
   using Table = GeluTanhTable<Lane, Tier::precise>;

@@ -84,6 +84,7 @@ struct Log {
 
 /// The hardware chooses k, and (1 + x) / 2^k - 1 then rounds once. Its own logarithm serves where
 /// that is huge or not finite.
+/// Worst error: 1.86 ULP at 3.76395947e19.
 template <class Table, class V>
 VECACT_INLINE V log1p_from_estimate(V x) {
   const V estimate = native_log2(x + V(1));
@@ -93,7 +94,7 @@ VECACT_INLINE V log1p_from_estimate(V x) {
   return select_less(abs(estimate), V(64), with_sign_of(y, x), estimate * V(Table::kLn2));
 }
 
-/// Worst error: 1.27 ULP at 0.49999997; fast, 4% of the bound at -0.634186566.
+/// Worst error on a CPU: 1.27 ULP at 0.49999997; fast, 4% of the bound at -0.634186566.
 template <Tier kTier>
 struct Log1p {
   template <class V>

@@ -155,11 +155,11 @@ struct FixedSwish {
   }
 };
 
-/// Worst error: 3.59 ULP at -16.753149; fast, 28% of the bound at 2.8428092.
+/// Worst error: 3.57 ULP at -16.7671185; fast, 28% of the bound at 2.8428092.
 template <Tier kTier>
 using Silu = FixedSwish<SiluTable, SiluPiecesTable, RoundedSilu, kTier>;
 
-/// Worst error: 3.67 ULP at -9.57059765; fast, 28% of the bound at 1.63820386.
+/// Worst error: 3.33 ULP at -9.94353008; fast, 28% of the bound at 1.63820386.
 template <Tier kTier>
 using GeluQuick = FixedSwish<GeluQuickTable, GeluQuickPiecesTable, RoundedGeluQuick, kTier>;
 
