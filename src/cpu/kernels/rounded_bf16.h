@@ -63,16 +63,19 @@ class SinkWithoutTies : public Sink<bf16> {
   bool has_ties_;
 };
 
-/// What the kernel of a unary op runs.
-template <template <Tier> class Formulas, class T, Tier kTier, std::size_t kScalars>
+/// What the kernel of a unary op runs. An op that is not named here takes neither shortcut.
+template <template <Tier> class Formulas, class T, Tier kTier>
 class UnaryParts {
   using Own = Formulas<kTier>;
   template <template <Tier> class... Others>
-  static constexpr bool kIsOneOf = (std::is_same_v<Own, Others<kTier>> || ...);
-  static constexpr bool kIsRounded = kTier == Tier::bf16 && HWY_TARGET != HWY_SCALAR &&
-                                     kScalars == 0 && !std::is_same_v<Own, Formulas<Tier::precise>>;
-  static constexpr bool kIsALine = kIsRounded && !kIsOneOf<detail::Log, detail::Relu2>;
-  static constexpr bool kIsSearched = kIsRounded && !kIsOneOf<detail::HardSwish, detail::Relu2>;
+  static constexpr bool kIsOneOf = kTier == Tier::bf16&& HWY_TARGET != HWY_SCALAR &&
+                                   (std::is_same_v<Own, Others<kTier>> || ...);
+  static constexpr bool kIsSearched =
+      kIsOneOf<detail::Exp, detail::Expm1, detail::Gelu, detail::GeluQuick, detail::GeluTanh,
+               detail::Log, detail::Log1p, detail::LogSigmoid, detail::Mish, detail::Sigmoid,
+               detail::Silu, detail::Softplus, detail::Tanh>;
+  static constexpr bool kIsALine =
+      (kIsSearched && !kIsOneOf<detail::Log>) || kIsOneOf<detail::HardSwish>;
 
  public:
   using Formula = std::conditional_t<kIsALine, RaisingTinyInputs<Own>, Own>;

@@ -10,7 +10,7 @@ template <template <Tier> class Formula, std::size_t kScalars>
 struct Unary {
   template <class T, Tier kTier>
   static vecact_status run(const Args& args) {
-    using Own = UnaryParts<Formula, T, kTier, kScalars>;
+    using Own = UnaryParts<Formula, T, kTier>;
     return map<typename Own::Output>(typename Own::Formula(), args,
                                      std::make_index_sequence<kScalars>(), BiasedSource<T>(args));
   }
