@@ -172,7 +172,7 @@ def misses(cases: list[Case]) -> Rows:
         targets = [
             t
             for t in verdicts.TARGETS[own[0].backend]
-            if not re.search("fused|training|onnx|models|frameworks:(layouts|values)", t.cases)
+            if not re.search("fused|training|onnx|models|frameworks:layouts", t.cases)
             and t.name != "P2"
         ]
         met, unusual, unmeasured = 0, [], []

@@ -12,6 +12,16 @@ UNUSUAL = {"wide": 10, "tiny": 1e-20, "subnormal": 3e-39}
 ACTIVATIONS = "sigmoid,tanh,gelu,gelu_tanh,silu"
 AWKWARD = "--op=relu,gelu,mish,snake,silu_and_mul,gelu_and_mul"
 
+
+def beside_usual(deviation: float) -> list[str]:
+    beside = f"--beside=deviation=2 --deviation={deviation}"
+    return [
+        f"--op=unary,gated,snake,softmax {beside}",
+        f"--op=unary,gated,snake,softmax --type=bf16 --peers=false {beside}",
+        f"--op=snake_antialiased --shape=4x4096 --peers=false {beside}",
+    ]
+
+
 # Each string has the flags of one command.
 ON_CPU = {
     "peers": [f"--op=snake,{ACTIVATIONS},exp --rounds=81"],
@@ -25,15 +35,7 @@ ON_CPU = {
     "threads": [
         "--op=gelu --shape=262144,65536 --threads=2 --beside=threads=1 --peers=false --rounds=81"
     ],
-    **{
-        kind: [
-            f"--op=unary,gated,snake,softmax {beside}",
-            f"--op=unary,gated,snake,softmax --type=bf16 --peers=false {beside}",
-            f"--op=snake_antialiased --shape=4x4096 --peers=false {beside}",
-        ]
-        for kind, each in UNUSUAL.items()
-        for beside in [f"--beside=deviation=2 --deviation={each}"]
-    },
+    **{kind: beside_usual(deviation) for kind, deviation in UNUSUAL.items()},
 }
 
 
